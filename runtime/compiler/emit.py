@@ -1,0 +1,207 @@
+"""Writes a program as Python, with one function for each block.
+
+The source holds only generated identifiers. Kernels and constants reach it through
+its namespace, so nothing that a user wrote is ever parsed as code.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import TracebackType
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from runtime import dtypes
+from runtime.compiler.fuse import fuse
+from runtime.compiler.program import Block, Chain, Step, Value
+from runtime.ops import control_flow
+from runtime.store import Store
+
+Compiled = Callable[..., Sequence[Any]]
+
+
+class Accelerator(Protocol):
+    """Faster stand-ins for pieces of a program. Each gets the Python to fall back on."""
+
+    def can_fuse(self, step: Step) -> bool: ...
+
+    def chain(self, block: Block, python: Compiled) -> Mapping[Any, Compiled]:
+        """Returns a mapping from the shapes of the inputs to the code for them."""
+
+    def can_run_loop(self, step: Step) -> bool: ...
+
+    def loop(self, step: Step, cond: Compiled, body: Compiled) -> Compiled: ...
+
+
+class Failure(NamedTuple):
+    step: Step
+    inputs: list[Any]
+
+
+class Module:
+    """The Python for one program. `main` takes `poll`, then the parameters.
+
+    `poll()` raises to stop the run. Loops call it on each turn, and with
+    `poll_often` it is also called after each step.
+    """
+
+    def __init__(
+        self,
+        block: Block,
+        store: Store,
+        accelerator: Accelerator | None,
+        poll_often: bool,
+    ) -> None:
+        self._store, self._accelerator, self._poll_often = (
+            store,
+            accelerator,
+            poll_often,
+        )
+        self._namespace: dict[str, Any] = {"__builtins__": {}, "truth": _truth}
+        self._names: dict[Value, str] = {}
+        self._serials = itertools.count()
+        self._lines: list[tuple[str, Step | None]] = []
+        self._deferred: dict[str, Callable[[], Any]] = {}
+        main = self._define(block)
+        self.source = "\n".join(text for text, _ in self._lines)
+        exec(compile(self.source, "<scopes plan>", "exec"), self._namespace)
+        for name, make in self._deferred.items():
+            self._namespace[name] = make()
+        self.main: Compiled = self._namespace[main]
+
+    def locate(self, trace: TracebackType | None) -> Failure | None:
+        """Returns the innermost step of ours that a traceback passes through."""
+        found = None
+        while trace:
+            frame = trace.tb_frame
+            if frame.f_globals is self._namespace:
+                step = self._lines[trace.tb_lineno - 1][1]
+                scope = {**self._namespace, **frame.f_locals}
+                if step:
+                    found = Failure(
+                        step, [scope.get(self._name(v)) for v in step.inputs]
+                    )
+            trace = trace.tb_next
+        return found
+
+    def _fresh(self, letter: str) -> str:
+        return f"{letter}{next(self._serials)}"
+
+    def _name(self, value: Value) -> str:
+        if value not in self._names:
+            self._names[value] = self._fresh("c" if value.is_constant else "v")
+            if value.is_constant:
+                self._namespace[self._names[value]] = value.spec.value
+        return self._names[value]
+
+    def _tuple(self, values: Iterable[Value]) -> str:
+        return "".join(f"{self._name(value)}, " for value in values)
+
+    def _targets(self, values: Iterable[Value]) -> str:
+        """Like `_tuple`, for names to bind. A constant must keep its own name."""
+        return "".join(
+            f"{self._fresh('_') if value.is_constant else self._name(value)}, "
+            for value in values
+        )
+
+    def _later(self, make: Callable[[], Any]) -> str:
+        """Names something that can be made only once the source has been run."""
+        name = self._fresh("k")
+        self._deferred[name] = make
+        return name
+
+    def _define(self, block: Block, is_chain: bool = False) -> str:
+        steps: Sequence[Step | Chain] = block.steps
+        if self._accelerator and not is_chain:
+            steps = fuse(block, self._accelerator.can_fuse)
+        last_use = {
+            value: step for step in steps for value in step.outputs + step.inputs
+        }
+        results = set(block.results)
+        lines: list[tuple[str, Step | None]] = []
+        for step in steps:
+            blamed = step.block.steps[-1] if isinstance(step, Chain) else step
+            lines += [(text, blamed) for text in self._statements(step)]
+            dead = [
+                self._name(value)
+                for value in dict.fromkeys(step.inputs + step.outputs)
+                if last_use[value] is step
+                and not (value in results or value.is_constant)
+            ]
+            if dead:
+                lines.append((f"del {', '.join(dead)}", None))
+            if self._poll_often and not is_chain:
+                lines.append(("poll()", blamed))
+        lines.append((f"return ({self._tuple(block.results)})", None))
+        name, poll = self._fresh("f"), "" if is_chain else "poll, "
+        self._lines.append((f"def {name}({poll}{self._targets(block.params)}):", None))
+        self._lines += [(f"    {text}", step) for text, step in lines]
+        return name
+
+    def _statements(self, step: Step | Chain) -> list[str]:
+        inputs, outputs = self._tuple(step.inputs), f"({self._targets(step.outputs)})"
+        if isinstance(step, Chain):
+            return [f"{outputs} = {self._chain(step)}({inputs})"]
+        if step.op in control_flow.WHILE:
+            return self._loop(step, inputs, outputs)
+        if step.op in control_flow.IF:
+            then, otherwise = map(self._define, step.blocks)
+            test = _test(step.inputs[0], self._name(step.inputs[0]))
+            args = self._tuple(step.inputs[1:])
+            return [f"{outputs} = ({then} if {test} else {otherwise})(poll, {args})"]
+        kernel = self._fresh("k")
+        self._namespace[kernel] = step.op.bind(
+            step.device.xp, _kernel_attrs(step), self._store, step.path
+        )
+        if step.op.single:
+            return [f"{self._name(step.outputs[0])} = {kernel}({inputs})"]
+        return [
+            f"{outputs} = {kernel}({inputs})" if step.outputs else f"{kernel}({inputs})"
+        ]
+
+    def _chain(self, chain: Chain) -> str:
+        accelerator, python = (
+            self._accelerator,
+            self._define(chain.block, is_chain=True),
+        )
+        assert accelerator
+        table = self._later(
+            lambda: accelerator.chain(chain.block, self._namespace[python])
+        )
+        guard = "".join(f"{self._name(value)}.shape, " for value in chain.inputs)
+        return f"{table}[({guard})]"
+
+    def _loop(self, step: Step, inputs: str, outputs: str) -> list[str]:
+        cond, body = map(self._define, step.blocks)
+        accelerator, defined = self._accelerator, self._namespace
+        if accelerator and accelerator.can_run_loop(step):
+            loop = self._later(
+                lambda: accelerator.loop(step, defined[cond], defined[body])
+            )
+            return [f"{outputs} = {loop}(poll, {inputs})"]
+        state = self._tuple(step.outputs)
+        test = _test(step.blocks[0].results[0], f"{cond}(poll, {state})[0]")
+        return [
+            f"{outputs} = ({inputs})",
+            f"while {test}:",
+            f"    {outputs} = {body}(poll, {state})",
+            "    poll()",
+        ]
+
+
+def _kernel_attrs(step: Step) -> Mapping[str, Any]:
+    given = tuple([value.spec.dtype for value in step.inputs])
+    return step.op.with_type_attrs(given, step.node.attrs)
+
+
+def _test(value: Value, expression: str) -> str:
+    is_plain = value.spec.dtype is dtypes.bool and value.spec.shape == ()
+    return expression if is_plain else f"truth({expression})"
+
+
+def _truth(value: Any) -> bool:
+    if np.size(value) != 1:
+        raise ValueError(f"the condition must be a scalar, but has shape {value.shape}")
+    return bool(value.item())

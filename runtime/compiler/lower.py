@@ -1,0 +1,66 @@
+"""Turns a placed function into a linear program, with its calls inlined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from runtime.compiler.program import Block, Step, Value
+from runtime.compiler.reads import make_reads_explicit
+from runtime.compiler.schedule import schedule
+from runtime.devices import Device
+from runtime.ir import Effect, Function, Node
+from runtime.ops import control_flow, find, state
+from runtime.store import Store
+
+
+class Lowering:
+    def __init__(self, devices: Iterable[Device], store: Store) -> None:
+        self._devices = {device.name: device for device in devices}
+        self._store = store
+
+    def block(self, function: Function, path: tuple[str, ...] = ()) -> Block:
+        params = [Value(spec.without_value()) for spec in function.param_specs]
+        steps: list[Step] = []
+        return Block(params, steps, self._inline(function, params, path, steps))
+
+    def _inline(
+        self,
+        function: Function,
+        args: list[Value],
+        path: tuple[str, ...],
+        steps: list[Step],
+    ) -> list[Value]:
+        function = make_reads_explicit(function)
+        order = schedule(function)
+        awaited = {name for node in order for name in node.controls}
+        awaited.update(function.targets)
+        made = {name: [arg] for name, arg in zip(function.params, args, strict=True)}
+        for node in order:
+            if node.name in made:
+                continue
+            op, here = find(node.op), (*path, node.name)
+            inputs = [made[name][index] for name, index in node.inputs]
+            if node.op in state.SOURCES:
+                outputs = [self._variable(node)]
+            elif op in control_flow.CALL:
+                outputs = self._inline(node.attrs["f"], inputs, here, steps)
+            else:
+                outputs = [Value(spec) for spec in node.outputs]
+                keep = node.effect is Effect.WRITES or node.name in awaited
+                blocks = [
+                    self.block(body, (*here, str(index)))
+                    for index, body in enumerate(control_flow.bodies(op, node.attrs))
+                ]
+                device = self._devices[node.device]
+                steps.append(
+                    Step(op, node, here, device, inputs, outputs, keep, blocks)
+                )
+            made[node.name] = outputs
+        return [made[name][index] for name, index in function.results]
+
+    def _variable(self, node: Node) -> Value:
+        """Within one store a variable's cell is a constant."""
+        name = node.attrs["shared_name"] or node.name
+        cell = self._store.cell(node.attrs["container"], name)
+        (spec,) = find(node.op).infer((), node.attrs)
+        return Value(spec._replace(value=cell))

@@ -1,0 +1,65 @@
+"""A linear program: steps in their final order, linked by values and not by names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from runtime.devices import Device
+from runtime.ir import Node, Spec
+from runtime.ops import OpDef
+
+
+class Value:
+    """One tensor. If its spec has a value, it is a constant and no step makes it."""
+
+    __slots__ = ("spec",)
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    @property
+    def is_constant(self) -> bool:
+        return self.spec.value is not None
+
+
+class Step:
+    __slots__ = ("blocks", "device", "inputs", "keep", "node", "op", "outputs", "path")
+
+    def __init__(
+        self,
+        op: OpDef,
+        node: Node,
+        path: tuple[str, ...],
+        device: Device,
+        inputs: list[Value],
+        outputs: list[Value],
+        keep: bool = False,
+        blocks: Sequence[Block] = (),
+    ) -> None:
+        self.op, self.node, self.device = op, node, device
+        self.path = path  # the names of the calls and loops around it, then its own
+        self.inputs, self.outputs = inputs, outputs
+        self.keep = keep  # whether it runs even if its outputs are unused
+        self.blocks = blocks  # then and else, or cond and body
+
+
+class Chain:
+    """Elementwise steps that can run as one native kernel."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.inputs, self.outputs = block.params, block.results
+
+
+class Block:
+    def __init__(
+        self, params: list[Value], steps: list[Step], results: list[Value]
+    ) -> None:
+        self.params, self.steps, self.results = params, steps, results
+
+    def all_steps(self) -> Iterator[Step]:
+        """Yields the steps of this block and of the blocks within it."""
+        for step in self.steps:
+            yield step
+            for block in step.blocks:
+                yield from block.all_steps()

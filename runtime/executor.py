@@ -1,0 +1,130 @@
+"""Plans: functions that are compiled and ready to run, and a cache for them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from runtime import errors, native
+from runtime.compiler.emit import Module
+from runtime.compiler.lower import Lowering
+from runtime.compiler.place import Placer
+from runtime.compiler.simplify import simplify
+from runtime.compiler.trim import trim
+from runtime.devices import Device
+from runtime.ir import Function
+from runtime.ops.registry import KERNEL_ERRORS, quiet
+from runtime.store import Store
+
+Poll = Callable[[], None]
+_Entry = TypeVar("_Entry")
+
+
+class Environment(NamedTuple):
+    """Where plans run."""
+
+    placer: Placer
+    store: Store
+    threads: int = 0
+    log_placement: bool = False
+
+
+class Plan:
+    """A compiled function. Any number of threads may run it at once.
+
+    `label` keeps its random streams apart from those of other functions in the store.
+    """
+
+    def __init__(
+        self,
+        function: Function,
+        environment: Environment,
+        caller: Device | None = None,
+        label: tuple[str, ...] = (),
+        poll_often: bool = False,
+    ) -> None:
+        placer, store = environment.placer, environment.store
+        self.placed = placer.place(function, caller)
+        if environment.log_placement:
+            _log_placement(self.placed)
+        block = Lowering(placer.devices, store).block(self.placed, label)
+        simplify(block)
+        trim(block)
+        self.specs = function.result_specs
+        by_name = {device.name: device for device in placer.devices}
+        self.devices = [
+            by_name[self.placed.nodes[n].device] for n, _ in function.results
+        ]
+        fresh = {
+            value for step in block.steps if not step.op.view for value in step.outputs
+        }
+        self._is_shared = []
+        for value in block.results:
+            self._is_shared.append(value not in fresh)
+            fresh.discard(value)
+        accelerator = native.accelerator(environment.threads)
+        self.module = Module(block, store, accelerator, poll_often)
+        self._main = self.module.main
+
+    def run(self, poll: Poll, args: Sequence[Any]) -> Sequence[Any]:
+        """Returns the results, which the caller must not change."""
+        try:
+            return quiet().run(self._main, poll, *args)
+        except KERNEL_ERRORS as error:
+            failure = self.module.locate(error.__traceback__)
+            if failure is None:
+                raise
+            step, inputs = failure
+            given = [value.spec.dtype for value in step.inputs]
+            kind, cause = step.op.diagnose(error, given, inputs, step.node.attrs)
+        # Nodes that the compiler added are named after the user's node that they serve.
+        name = step.node.name.partition(":")[0]
+        described = step.node._replace(name=name).describe()
+        raise errors.about_node(kind, name, f"{described} failed: {cause}")
+
+    def fetch(self, poll: Poll, args: Sequence[Any]) -> list[Any]:
+        """Returns the results as host arrays or scalars that nothing else uses."""
+        results = list(self.run(poll, args))
+        for index, value in enumerate(results):
+            if self._is_shared[index]:
+                value = results[index] = self.devices[index].to_host(value)
+            if not value.ndim:
+                results[index] = value[()]
+        return results
+
+
+def never_stop() -> None:
+    """The `poll` of a run that only a signal can end."""
+
+
+def with_timeout(poll: Poll, milliseconds: int) -> Poll:
+    deadline = time.monotonic() + milliseconds / 1000
+
+    def poll_until_deadline() -> None:
+        poll()
+        if time.monotonic() > deadline:
+            message = f"the run went past its timeout of {milliseconds} ms"
+            raise errors.DeadlineExceededError(None, None, message)
+
+    return poll_until_deadline
+
+
+def _log_placement(function: Function) -> None:
+    for node in function.nodes.values():
+        print(f"{node.name}: ({node.op}): {node.device}")
+        for body in node.functions():
+            _log_placement(body)
+
+
+class BoundedCache(dict[Hashable, _Entry], Generic[_Entry]):
+    """A dict that forgets its older half when it is full. Lookups cost nothing extra."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def add(self, key: Hashable, entry: _Entry) -> _Entry:
+        if len(self) >= self._limit:
+            for old in list(self)[: self._limit // 2]:
+                self.pop(old, None)
+        return self.setdefault(key, entry)

@@ -1,0 +1,151 @@
+"""Protocol buffer messages that are wire-compatible with TensorFlow's.
+
+They are built on first use from the table below, in a private pool, so they work
+with any protobuf release and beside TensorFlow's own. Fields that are left out here
+survive a binary round trip.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+# Each field is "number name type". `*` repeats it, `key>value` makes it a map, and a
+# leading `|` puts it in the message's one `oneof`.
+MESSAGES = {
+    "GraphDef": "1 node *NodeDef, 2 library FunctionDefLibrary, 3 version int32,"
+    " 4 versions VersionDef",
+    "VersionDef": "1 producer int32, 2 min_consumer int32, 3 bad_consumers *int32",
+    "NodeDef": "1 name string, 2 op string, 3 input *string, 4 device string,"
+    " 5 attr string>AttrValue",
+    "AttrValue": "1 list |AttrValue.ListValue, 2 s |bytes, 3 i |int64, 4 f |float,"
+    " 5 b |bool, 6 type |DataType, 7 shape |TensorShapeProto, 8 tensor |TensorProto,"
+    " 9 placeholder |string, 10 func |NameAttrList",
+    "AttrValue.ListValue": "2 s *bytes, 3 i *int64, 4 f *float, 5 b *bool,"
+    " 6 type *DataType, 7 shape *TensorShapeProto, 8 tensor *TensorProto,"
+    " 9 func *NameAttrList",
+    "NameAttrList": "1 name string, 2 attr string>AttrValue",
+    "TensorShapeProto": "2 dim *TensorShapeProto.Dim, 3 unknown_rank bool",
+    "TensorShapeProto.Dim": "1 size int64, 2 name string",
+    "TensorProto": "1 dtype DataType, 2 tensor_shape TensorShapeProto,"
+    " 3 version_number int32, 4 tensor_content bytes, 5 float_val *float,"
+    " 6 double_val *double, 7 int_val *int32, 8 string_val *bytes,"
+    " 9 scomplex_val *float, 10 int64_val *int64, 11 bool_val *bool,"
+    " 12 dcomplex_val *double, 13 half_val *int32, 16 uint32_val *uint32,"
+    " 17 uint64_val *uint64",
+    "FunctionDefLibrary": "1 function *FunctionDef",
+    "FunctionDef": "1 signature OpDef, 3 node_def *NodeDef, 4 ret string>string,"
+    " 5 attr string>AttrValue, 6 control_ret string>string",
+    "OpDef": "1 name string, 2 input_arg *OpDef.ArgDef, 3 output_arg *OpDef.ArgDef,"
+    " 17 is_stateful bool, 20 control_output *string",
+    "OpDef.ArgDef": "1 name string, 3 type DataType, 16 is_ref bool",
+    "ConfigProto": "1 device_count string>int32, 2 intra_op_parallelism_threads int32,"
+    " 4 device_filters *string, 5 inter_op_parallelism_threads int32,"
+    " 6 gpu_options GPUOptions, 7 allow_soft_placement bool,"
+    " 8 log_device_placement bool, 9 use_per_session_threads bool,"
+    " 10 graph_options GraphOptions, 11 operation_timeout_in_ms int64,"
+    " 15 isolate_session_state bool",
+    "GPUOptions": "1 per_process_gpu_memory_fraction double, 2 allocator_type string,"
+    " 4 allow_growth bool, 5 visible_device_list string, 8 force_gpu_compatible bool",
+    "GraphOptions": "3 optimizer_options OptimizerOptions, 5 infer_shapes bool,"
+    " 6 place_pruned_graph bool, 10 rewrite_options RewriterConfig",
+    "OptimizerOptions": "1 do_common_subexpression_elimination bool,"
+    " 2 do_constant_folding bool, 3 opt_level OptimizerOptions.Level,"
+    " 4 do_function_inlining bool, 5 global_jit_level OptimizerOptions.GlobalJitLevel",
+    "RewriterConfig": "2 disable_model_pruning bool, 19 disable_meta_optimizer bool",
+    "RunOptions": "1 trace_level RunOptions.TraceLevel, 2 timeout_in_ms int64,"
+    " 3 inter_op_thread_pool int32, 5 output_partition_graphs bool,"
+    " 7 report_tensor_allocations_upon_oom bool",
+    "RunMetadata": "3 partition_graphs *GraphDef",
+}
+_DATA_TYPES = (
+    "FLOAT DOUBLE INT32 UINT8 INT16 INT8 STRING COMPLEX64 INT64 BOOL QINT8 QUINT8 QINT32"
+    " BFLOAT16 QINT16 QUINT16 UINT16 COMPLEX128 HALF RESOURCE VARIANT UINT32 UINT64"
+).split()
+_ENUMS = {
+    "DataType": {"DT_INVALID": 0}
+    | {f"DT_{name}": number for number, name in enumerate(_DATA_TYPES, 1)}
+    | {f"DT_{name}_REF": number for number, name in enumerate(_DATA_TYPES, 101)},
+    "OptimizerOptions.Level": {"L1": 0, "L0": -1},
+    "OptimizerOptions.GlobalJitLevel": {"DEFAULT": 0, "OFF": -1, "ON_1": 1, "ON_2": 2},
+    "RunOptions.TraceLevel": {
+        "NO_TRACE": 0,
+        "SOFTWARE_TRACE": 1,
+        "HARDWARE_TRACE": 2,
+        "FULL_TRACE": 3,
+    },
+}
+_PACKAGE = "scopes"
+
+
+def _add_field(owner: Any, path: str, number: int, name: str, kind: str) -> None:
+    field = owner.field.add(name=name, number=number)
+    field.label = field.LABEL_OPTIONAL
+    if ">" in kind:
+        entry = owner.nested_type.add(name=name.title().replace("_", "") + "Entry")
+        entry.options.map_entry = True
+        key, value = kind.split(">")
+        _add_field(entry, path, 1, "key", key)
+        _add_field(entry, path, 2, "value", value)
+        kind = f"*{path}.{entry.name}"
+    if kind.startswith("*"):
+        field.label = field.LABEL_REPEATED
+    if kind.startswith("|"):
+        if not owner.oneof_decl:
+            owner.oneof_decl.add(name="value")
+        field.oneof_index = 0
+    kind = kind.lstrip("*|")
+    if kind.islower():
+        field.type = getattr(field, f"TYPE_{kind.upper()}")
+    else:
+        field.type = field.TYPE_ENUM if kind in _ENUMS else field.TYPE_MESSAGE
+        field.type_name = f".{_PACKAGE}.{kind}"
+
+
+@functools.cache
+def _build_classes() -> dict[str, Any]:
+    from google.protobuf import (  # noqa: PLC0415 - most programs never need it
+        descriptor_pb2,
+        descriptor_pool,
+        message_factory,
+    )
+
+    file = descriptor_pb2.FileDescriptorProto(
+        name="scopes.proto", package=_PACKAGE, syntax="proto3"
+    )
+    built: dict[str, Any] = {}
+    for path, fields in MESSAGES.items():
+        parent, _, name = path.rpartition(".")
+        siblings = built[parent].nested_type if parent else file.message_type
+        built[path] = siblings.add(name=name)
+        for number, field, kind in map(str.split, fields.split(",")):
+            _add_field(built[path], path, int(number), field, kind)
+    for path, values in _ENUMS.items():
+        parent, _, name = path.rpartition(".")
+        enum = (built[parent] if parent else file).enum_type.add(name=name)
+        for label, value in values.items():
+            enum.value.add(name=label, number=value)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    found = {
+        path: pool.FindMessageTypeByName(f"{_PACKAGE}.{path}") for path in MESSAGES
+    }
+    return {path: message_factory.GetMessageClass(each) for path, each in found.items()}
+
+
+_classes: dict[None, dict[str, Any]] = {}
+
+
+def message(name: str) -> Any:
+    """Returns the class of a message."""
+    # Threads may race to build the classes, but all get the first set to be stored.
+    return _classes.setdefault(None, _build_classes())[name]
+
+
+def adopt(name: str, given: Any, what: str) -> Any:
+    """Returns `given` as our message, even if it is TensorFlow's of the same name."""
+    if isinstance(given, message(name)):
+        return given
+    if getattr(getattr(given, "DESCRIPTOR", None), "name", None) != name:
+        raise TypeError(f"{what} must be a {name}, not {type(given).__name__}")
+    return message(name).FromString(given.SerializeToString())

@@ -1,0 +1,242 @@
+"""Ops that pick elements by position: slices, gathers, and their inverses."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from runtime import dtypes, shapes
+from runtime.dtypes import INDICES
+from runtime.ir import Attrs, Spec
+from runtime.ops.registry import Array, OpDef, Xp, listed, listed_shape, scalar
+from runtime.shapes import Dims, Shape
+
+MASKS = dict.fromkeys(
+    ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), 0
+)
+_masks = operator.itemgetter(*MASKS)
+_UNKNOWN_INDEX, _UNKNOWN_SLICE = object(), object()
+
+
+@functools.lru_cache(maxsize=4096)
+def _subscript(begin: Dims, end: Dims, strides: Dims, masks: Dims) -> Dims:
+    """Turns the arguments of a strided slice back into a Python subscript."""
+    entries: list[Any] = []
+    for i, (start, stop, step) in enumerate(zip(begin, end, strides, strict=True)):
+        open_start, open_stop, ellipsis, new, shrink = (m >> i & 1 for m in masks)
+        if ellipsis or new:
+            entries.append(Ellipsis if ellipsis else None)
+        elif shrink:
+            entries.append(_UNKNOWN_INDEX if start is None else start)
+        elif None in (open_start or start, open_stop or stop, step):
+            entries.append(_UNKNOWN_SLICE)
+        else:
+            entries.append(
+                slice(None if open_start else start, None if open_stop else stop, step)
+            )
+    # With an ellipsis NumPy returns an array even for one element.
+    return tuple(entries if Ellipsis in entries else [*entries, Ellipsis])
+
+
+def subscript(bounds: Sequence[Array], attrs: Attrs) -> Dims:
+    begin, end, strides = bounds
+    return _subscript(
+        tuple(begin.tolist()),
+        tuple(end.tolist()),
+        tuple(strides.tolist()),
+        _masks(attrs),
+    )
+
+
+def sliced_shape(shape: Shape, bounds: Sequence[Spec], attrs: Attrs) -> Shape:
+    known = [listed(bound, "each bound") for bound in bounds]
+    if shape is None or None in known:
+        return None
+    entries = _subscript(*known, _masks(attrs))
+    spare = len(shape) - sum(entry not in (None, Ellipsis) for entry in entries)
+    if spare < 0 or entries.count(Ellipsis) > 1:
+        raise ValueError(f"too many indices for shape {shapes.show(shape)}")
+    sizes, result = iter(shape), list[Any]()
+    for entry in entries:
+        if entry is None:
+            result.append(1)
+        elif entry is Ellipsis:
+            result += [next(sizes) for _ in range(spare)]
+        else:
+            result += _indexed(next(sizes), entry)
+    return tuple(result)
+
+
+def _indexed(size: int | None, entry: Any) -> list[int | None]:
+    if isinstance(entry, slice):
+        return [None if size is None else len(range(size)[entry])]
+    if isinstance(entry, int) and size is not None and not -size <= entry < size:
+        raise ValueError(f"index {entry} is out of range for an axis of size {size}")
+    return [None] if entry is _UNKNOWN_SLICE else []
+
+
+def _strided_slice_grad(xp: Xp, shape: Array, *inputs: Array, attrs: Attrs) -> Array:
+    *bounds, dy = inputs
+    result = xp.zeros(shape.tolist(), dy.dtype)
+    result[subscript(bounds, attrs)] = dy
+    return result
+
+
+STRIDED_SLICE = OpDef(
+    "StridedSlice",
+    "input: T, begin: Index, end: Index, strides: Index -> output: T",
+    lambda x, *bounds, attrs: sliced_shape(x.shape, bounds, attrs),
+    lambda xp, x, *bounds, attrs: x[subscript(bounds, attrs)],
+    attrs=MASKS,
+    view=True,
+    moves=True,
+    Index=INDICES,
+)
+STRIDED_SLICE_GRAD = OpDef(
+    "StridedSliceGrad",
+    "shape: Index, begin: Index, end: Index, strides: Index, dy: T -> output: T",
+    lambda shape, *_: listed_shape(shape),
+    _strided_slice_grad,
+    attrs=MASKS,
+    Index=INDICES,
+)
+
+
+def _window(shape: Dims, begin: Dims, size: Dims) -> Dims:
+    """Checks a `Slice`, and returns its sizes with each -1 worked out."""
+    if not len(shape) == len(begin) == len(size):
+        raise ValueError(f"begin and size need one entry for each of {len(shape)} axes")
+    sizes = []
+    for whole, start, count in zip(shape, begin, size, strict=True):
+        if count == -1:
+            count = None if None in (whole, start) else whole - start
+        if min(start or 0, count or 0) < 0 or (
+            whole is not None and (start or 0) + (count or 0) > whole
+        ):
+            raise ValueError(
+                f"begin {shapes.show(begin)} and size {shapes.show(size)} "
+                f"do not fit in {shapes.show(shape)}"
+            )
+        sizes.append(count)
+    return tuple(sizes)
+
+
+def _slice_shape(x: Spec, begin: Spec, size: Spec) -> Shape:
+    known = (x.shape, listed(begin, "begin"), listed(size, "size"))
+    rank = next((len(each) for each in known if each is not None), None)
+    if rank is None:
+        return None
+    return _window(*((None,) * rank if each is None else each for each in known))
+
+
+def _slice(xp: Xp, x: Array, begin: Array, size: Array) -> Array:
+    starts = begin.tolist()
+    window = zip(starts, _window(x.shape, starts, size.tolist()), strict=True)
+    return x[*(slice(start, start + count) for start, count in window), ...]
+
+
+SLICE = OpDef(
+    "Slice",
+    "input: T, begin: Index, size: Index -> output: T",
+    _slice_shape,
+    _slice,
+    view=True,
+    moves=True,
+    Index=INDICES,
+)
+
+
+def _gather_shape(params: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Shape:
+    if batch_dims:
+        raise ValueError("scopes does not support batch_dims")
+    index = scalar(axis, "the axis")
+    if params.shape is None or indices.shape is None:
+        return None
+    if index is None:
+        return shapes.unknown(len(params.shape) + len(indices.shape) - 1)
+    at = shapes.axis(index, len(params.shape))
+    return shapes.replace(params.shape, at, *indices.shape)
+
+
+def require_below(indices: Array, limit: int, what: str) -> None:
+    if indices.size and not 0 <= indices.min() <= indices.max() < limit:
+        bad = indices.min() if indices.min() < 0 else indices.max()
+        raise ValueError(f"{what} {bad} is not in [0, {limit})")
+
+
+def _gather(xp: Xp, params: Array, indices: Array, axis: Array) -> Array:
+    at = shapes.axis(axis, params.ndim)
+    require_below(indices, params.shape[at], "index")
+    taken = xp.take(params, indices.ravel(), at)
+    return taken.reshape(shapes.replace(params.shape, at, *indices.shape))
+
+
+GATHER = OpDef(
+    "GatherV2",
+    "params: Tparams, indices: Tindices, axis: Taxis -> output: Tparams",
+    _gather_shape,
+    _gather,
+    attrs={"batch_dims": 0},
+    Tindices=INDICES,
+    Taxis=INDICES,
+)
+
+
+def _segment_shape(data: Spec, ids: Spec, count: Spec) -> Shape:
+    if data.shape is None or ids.shape is None:
+        return None
+    shapes.merge(data.shape[: len(ids.shape)], ids.shape)
+    return (scalar(count, "num_segments"), *data.shape[len(ids.shape) :])
+
+
+def _segment_sum(xp: Xp, data: Array, ids: Array, count: Array) -> Array:
+    shapes.merge(data.shape[: ids.ndim], ids.shape)
+    rest = data.shape[ids.ndim :]
+    ids, data = ids.ravel(), data.reshape((ids.size, *rest))
+    kept = ids >= 0
+    require_below(ids[kept], int(count), "segment id")
+    total = xp.zeros((int(count), *rest), data.dtype)
+    xp.add.at(total, ids[kept], data[kept])
+    return total
+
+
+UNSORTED_SEGMENT_SUM = OpDef(
+    "UnsortedSegmentSum",
+    "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T",
+    _segment_shape,
+    _segment_sum,
+    T=dtypes.NUMBERS,
+    Tindices=INDICES,
+    Tnumsegments=INDICES,
+)
+
+
+def _one_hot_shape(indices: Spec, depth: Spec, *_: Spec, axis: int) -> Shape:
+    size = scalar(depth, "depth")
+    if size is not None and size < 0:
+        raise ValueError(f"depth is {size}")
+    if indices.shape is None:
+        return None
+    at = shapes.axis(axis, len(indices.shape) + 1)
+    return (*indices.shape[:at], size, *indices.shape[at:])
+
+
+def _one_hot(
+    xp: Xp, indices: Array, depth: Array, on: Array, off: Array, *, axis: int
+) -> Array:
+    if depth < 0 or on.ndim or off.ndim:
+        raise ValueError("it takes a depth of 0 or more, and scalar on and off values")
+    hot = xp.expand_dims(indices, -1) == xp.arange(int(depth))
+    return xp.where(xp.moveaxis(hot, -1, axis), on, off)
+
+
+ONE_HOT = OpDef(
+    "OneHot",
+    "indices: TI, depth: int32, on_value: T, off_value: T -> output: T",
+    _one_hot_shape,
+    _one_hot,
+    attrs={"axis": -1},
+    TI=INDICES | {dtypes.uint8, dtypes.int8},
+)

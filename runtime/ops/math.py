@@ -1,0 +1,239 @@
+"""Elementwise arithmetic, comparisons, casts and ranges."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from runtime import dtypes, shapes
+from runtime.dtypes import FLOATS, INEXACT, NUMBERS, REALS, SIGNED_INTEGERS, DType
+from runtime.ir import Spec
+from runtime.ops import lists
+from runtime.ops.registry import (
+    REQUIRED,
+    Array,
+    OpDef,
+    Xp,
+    require_equal_shapes,
+    same_shape,
+    scalar,
+)
+from runtime.shapes import Shape
+
+Kernel = str | Callable[..., Any]  # the name of a ufunc will do
+UNARY, BINARY = "x: T -> y: T", "x: T, y: T -> z: T"
+PREDICATE, COMPARISON = "x: T -> y: bool", "x: T, y: T -> z: bool"
+LOGICAL = "x: bool, y: bool -> z: bool"
+
+
+def _broadcast(first: Spec, *others: Spec) -> Shape:
+    shape = first.shape
+    for other in others:
+        shape = shapes.broadcast(shape, other.shape)
+    return shape
+
+
+def elementwise(
+    name: str, signature: str, allowed: frozenset[DType], kernel: Kernel, **attrs: Any
+) -> OpDef:
+    if isinstance(kernel, str):
+        return OpDef(name, signature, _broadcast, ufunc=kernel, attrs=attrs, T=allowed)
+    return OpDef(name, signature, _broadcast, kernel, attrs=attrs, T=allowed)
+
+
+def _nonzero(divisor: Array) -> Array:
+    if divisor.dtype.kind in "iu" and not divisor.all():
+        raise ValueError("integer division by zero")
+    return divisor
+
+
+def truncating_divide(xp: Xp, x: Array, y: Array) -> Array:
+    if x.dtype.kind not in "iu":
+        return xp.divide(x, y)
+    return (x - xp.fmod(x, _nonzero(y))) // y
+
+
+def _floor_divide(xp: Xp, x: Array, y: Array) -> Array:
+    # NumPy floors the exact quotient of floats, TensorFlow the rounded one.
+    return xp.floor(x / y) if x.dtype.kind == "f" else x // _nonzero(y)
+
+
+def _power(xp: Xp, x: Array, y: Array) -> Array:
+    if y.dtype.kind == "i" and (y < 0).any():
+        raise ValueError("an integer cannot be raised to a negative power")
+    return xp.power(x, y)
+
+
+def _add(xp: Xp, x: Array, y: Array) -> Array:
+    return xp.asarray(xp.add(x, y), x.dtype)  # for a string, NumPy gives bare bytes
+
+
+def _squared_difference(xp: Xp, x: Array, y: Array) -> Array:
+    difference = x - y
+    return difference * (difference.conj() if x.dtype.kind == "c" else difference)
+
+
+_SIGNED = INEXACT | SIGNED_INTEGERS
+_EVERY = NUMBERS | {dtypes.bool, dtypes.string}
+
+ADD = elementwise("AddV2", BINARY, NUMBERS, "add")
+ADD_V1 = elementwise("Add", BINARY, NUMBERS | {dtypes.string}, _add)
+SUB = elementwise("Sub", BINARY, NUMBERS, "subtract")
+MUL = elementwise("Mul", BINARY, NUMBERS, "multiply")
+REAL_DIV = elementwise("RealDiv", BINARY, INEXACT, "divide")
+DIV = elementwise("Div", BINARY, NUMBERS, truncating_divide)
+DIV_NO_NAN = elementwise(
+    "DivNoNan", BINARY, INEXACT, lambda xp, x, y: xp.where(y == 0, 0, x / y)
+)
+FLOOR_DIV = elementwise("FloorDiv", BINARY, REALS, _floor_divide)
+FLOOR_MOD = elementwise("FloorMod", BINARY, REALS, lambda xp, x, y: x % _nonzero(y))
+POW = elementwise("Pow", BINARY, _SIGNED, _power)
+MAXIMUM = elementwise("Maximum", BINARY, REALS, "maximum")
+MINIMUM = elementwise("Minimum", BINARY, REALS, "minimum")
+SQUARED_DIFFERENCE = elementwise(
+    "SquaredDifference", BINARY, INEXACT | dtypes.INDICES, _squared_difference
+)
+
+NEG = elementwise("Neg", UNARY, _SIGNED, "negative")
+ABS = elementwise("Abs", UNARY, FLOATS | SIGNED_INTEGERS, "absolute")
+SIGN = elementwise("Sign", UNARY, _SIGNED, "sign")
+SQUARE = elementwise("Square", UNARY, NUMBERS, "square")
+SQRT = elementwise("Sqrt", UNARY, INEXACT, "sqrt")
+RSQRT = elementwise("Rsqrt", UNARY, INEXACT, lambda xp, x: 1 / xp.sqrt(x))
+RECIPROCAL = elementwise("Reciprocal", UNARY, INEXACT, "reciprocal")
+EXP = elementwise("Exp", UNARY, INEXACT, "exp")
+EXPM1 = elementwise("Expm1", UNARY, INEXACT, "expm1")
+LOG = elementwise("Log", UNARY, INEXACT, "log")
+LOG1P = elementwise("Log1p", UNARY, INEXACT, "log1p")
+SIN = elementwise("Sin", UNARY, INEXACT, "sin")
+COS = elementwise("Cos", UNARY, INEXACT, "cos")
+TANH = elementwise("Tanh", UNARY, INEXACT, "tanh")
+SIGMOID = elementwise("Sigmoid", UNARY, INEXACT, lambda xp, x: 1 / (1 + xp.exp(-x)))
+FLOOR = elementwise("Floor", UNARY, FLOATS, "floor")
+CEIL = elementwise("Ceil", UNARY, FLOATS, "ceil")
+ROUND = elementwise("Round", UNARY, FLOATS, "rint")
+
+IS_FINITE = elementwise("IsFinite", PREDICATE, FLOATS, "isfinite")
+IS_INF = elementwise("IsInf", PREDICATE, FLOATS, "isinf")
+IS_NAN = elementwise("IsNan", PREDICATE, FLOATS, "isnan")
+LESS = elementwise("Less", COMPARISON, REALS, "less")
+LESS_EQUAL = elementwise("LessEqual", COMPARISON, REALS, "less_equal")
+GREATER = elementwise("Greater", COMPARISON, REALS, "greater")
+GREATER_EQUAL = elementwise("GreaterEqual", COMPARISON, REALS, "greater_equal")
+LOGICAL_AND = OpDef("LogicalAnd", LOGICAL, _broadcast, ufunc="logical_and")
+LOGICAL_OR = OpDef("LogicalOr", LOGICAL, _broadcast, ufunc="logical_or")
+LOGICAL_NOT = OpDef("LogicalNot", "x: bool -> y: bool", same_shape, ufunc="logical_not")
+
+
+def _equality(name: str, ufunc: str, when_incompatible: bool) -> OpDef:
+    def shape(x: Spec, y: Spec, *, incompatible_shape_error: bool) -> Shape:
+        try:
+            return shapes.broadcast(x.shape, y.shape)
+        except ValueError:
+            if incompatible_shape_error:
+                raise
+            return ()
+
+    def kernel(xp: Xp, x: Array, y: Array, *, incompatible_shape_error: bool) -> Array:
+        try:
+            return getattr(xp, ufunc)(x, y)
+        except ValueError:
+            if incompatible_shape_error:
+                raise
+            return xp.asarray(when_incompatible)
+
+    attrs = {"incompatible_shape_error": True}
+    return OpDef(name, COMPARISON, shape, kernel, attrs=attrs, T=_EVERY)
+
+
+EQUAL = _equality("Equal", "equal", False)
+NOT_EQUAL = _equality("NotEqual", "not_equal", True)
+
+
+def _select_shape(condition: Spec, t: Spec, e: Spec) -> Shape:
+    shape = shapes.merge(t.shape, e.shape)
+    if not condition.shape:
+        return shape
+    if len(condition.shape) == 1 and shape != ():
+        return shape and (
+            shapes.merge_size(condition.shape[0], shape[0], "the numbers of rows"),
+            *shape[1:],
+        )
+    return shapes.merge(shape, condition.shape)
+
+
+def _select(xp: Xp, condition: Array, t: Array, e: Array) -> Array:
+    _select_shape(*(Spec(dtypes.bool, x.shape) for x in (condition, t, e)))
+    rows = condition.reshape(condition.shape + (1,) * (t.ndim - condition.ndim))
+    return xp.where(rows, t, e)
+
+
+_CHOICE = "condition: bool, t: T, e: T -> output: T"
+SELECT = OpDef("Select", _CHOICE, _select_shape, _select)
+SELECT_V2 = OpDef("SelectV2", _CHOICE, _broadcast, ufunc="where")
+
+
+def _cast(xp: Xp, x: Array, *, DstT: DType) -> Array:
+    if x.dtype.kind == "c" and not DstT.is_complex:
+        x = x.real
+    return x.astype(DstT.numpy)
+
+
+CAST = OpDef(
+    "Cast",
+    "x: SrcT -> y: DstT",
+    same_shape,
+    _cast,
+    attrs={"DstT": REQUIRED, "Truncate": False},
+    SrcT=NUMBERS | {dtypes.bool},
+    DstT=NUMBERS | {dtypes.bool},
+)
+
+
+def _add_n_shape(first: Spec, *others: Spec) -> Spec:
+    shape = functools.reduce(shapes.merge, (x.shape for x in others), first.shape)
+    return Spec(first.dtype, shape, element=first.element)
+
+
+def _add_n(xp: Xp, *terms: Array) -> Array:
+    if isinstance(terms[0], tuple):
+        return lists.map_items(functools.partial(_add_n, xp), *terms)
+    require_equal_shapes(*terms)
+    return functools.reduce(xp.add, terms) if len(terms) > 1 else terms[0].copy()
+
+
+ADD_N = OpDef(
+    "AddN", "inputs: N*T -> sum: T", _add_n_shape, _add_n, T=NUMBERS | {dtypes.variant}
+)
+
+
+def _range_length(start: Any, limit: Any, delta: Any) -> int:
+    if delta == 0:
+        raise ValueError("delta must not be zero")
+    if start != limit and (start < limit) != (delta > 0):
+        raise ValueError(f"steps of {delta} lead from {start} away from {limit}")
+    if start.dtype.kind == "f":
+        return math.ceil(abs((limit - start) / delta))
+    return len(range(start, limit, delta))
+
+
+def _range_shape(*bounds: Spec) -> Shape:
+    if None in [scalar(bound, "each bound") for bound in bounds]:
+        return (None,)
+    return (_range_length(*(bound.value for bound in bounds)),)
+
+
+def _range(xp: Xp, start: Array, limit: Array, delta: Array) -> Array:
+    steps = xp.arange(_range_length(start, limit, delta), dtype=start.dtype)
+    return start + steps * delta
+
+
+RANGE = OpDef(
+    "Range",
+    "start: Tidx, limit: Tidx, delta: Tidx -> output: Tidx",
+    _range_shape,
+    _range,
+    Tidx=FLOATS | dtypes.INDICES,
+)

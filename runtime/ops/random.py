@@ -1,0 +1,122 @@
+"""Random numbers. With the same seeds they are the numbers that TensorFlow draws."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from runtime import dtypes
+from runtime.dtypes import FLOATS, INDICES, DType
+from runtime.ir import Attrs, Effect
+from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, listed_shape
+from runtime.random_bits import BLOCKS_PER_SAMPLE, Blocks
+from runtime.store import Store
+
+
+def _per_block(dtype: DType) -> int:
+    return 2 if dtype.size == 8 else 4
+
+
+def _first_blocks(blocks: Blocks, count: int, dtype: DType) -> Any:
+    return blocks(np.arange(-(-count // _per_block(dtype))))
+
+
+def _unit(words: Any, dtype: DType) -> Any:
+    """Uses the words as mantissas of numbers in [1, 2), and subtracts 1."""
+    if dtype is dtypes.float64:
+        high, low = words[:, ::2].astype(np.uint64), words[:, 1::2]
+        return ((high & 0xFFFFF | 1023 << 20) << 32 | low).view(np.float64) - 1
+    if dtype is dtypes.float16:
+        return (words & 0x3FF | 15 << 10).astype(np.uint16).view(np.float16) - 1
+    return (words & 0x7FFFFF | 127 << 23).view(np.float32) - 1
+
+
+def _gaussian(words: Any, dtype: DType) -> Any:
+    """The Box-Muller transform."""
+    unit = _unit(words, dtype if dtype is dtypes.float64 else dtypes.float32)
+    radius = np.sqrt(-2 * np.log(np.maximum(unit[:, ::2], 1e-7)))
+    angle = 2 * math.pi * unit[:, 1::2]
+    unit[:, ::2], unit[:, 1::2] = np.sin(angle) * radius, np.cos(angle) * radius
+    return unit
+
+
+def _uniform(blocks: Blocks, count: int, dtype: DType) -> Any:
+    return _unit(_first_blocks(blocks, count, dtype), dtype)
+
+
+def _normal(blocks: Blocks, count: int, dtype: DType) -> Any:
+    return _gaussian(_first_blocks(blocks, count, dtype), dtype)
+
+
+def _truncated_normal(blocks: Blocks, count: int, dtype: DType) -> Any:
+    """Each group of samples draws from its own blocks until enough are within 2."""
+    width = _per_block(dtype)
+    samples = np.empty((-(-count // width), width), dtype.numpy)
+    filled, short = np.zeros(len(samples), int), np.arange(len(samples))
+    attempt = 0
+    while short.size:
+        drawn = _gaussian(
+            blocks(short * (width * BLOCKS_PER_SAMPLE // 4) + attempt), dtype
+        )
+        for column in drawn.T:
+            taken = (abs(column) < 2) & (filled[short] < width)
+            groups = short[taken]
+            samples[groups, filled[groups]] = column[taken]
+            filled[groups] += 1
+        short, attempt = short[filled[short] < width], attempt + 1
+    return samples
+
+
+def _integers(blocks: Blocks, count: int, dtype: DType, low: Array, high: Array) -> Any:
+    if count and low >= high:
+        raise ValueError(f"minval {low} must be less than maxval {high}")
+    words = _first_blocks(blocks, count, dtype).view(f"u{dtype.size}")
+    return (words % max(int(high) - int(low), 1)).astype(dtype.numpy) + low
+
+
+def _distribution(
+    name: str, signature: str, draw: Callable[..., Any], **declared: Any
+) -> OpDef:
+    def kernel(
+        xp: Xp,
+        shape: Array,
+        *bounds: Array,
+        attrs: Attrs,
+        store: Store,
+        owner: Hashable,
+    ) -> Array:
+        sizes, dtype = shape.tolist(), attrs.get("dtype") or attrs["Tout"]
+        if shape.ndim != 1 or min(sizes, default=0) < 0:
+            raise ValueError(f"{sizes} is not a shape")
+        count = math.prod(sizes)
+        blocks = store.stream(owner, attrs["seed"], attrs["seed2"]).reserve(count)
+        samples = draw(blocks, count, dtype, *bounds).ravel()[:count]
+        return xp.asarray(samples.reshape(sizes), dtype.numpy)
+
+    return OpDef(
+        name,
+        signature,
+        lambda shape, *_: listed_shape(shape),
+        kernel,
+        attrs={"seed": 0, "seed2": 0, **declared},
+        effect=Effect.READS,
+        T=INDICES,
+        Tout=INDICES,
+        dtype=FLOATS,
+    )
+
+
+_FLOATING = "shape: T -> output: dtype"
+UNIFORM = _distribution("RandomUniform", _FLOATING, _uniform, dtype=REQUIRED)
+NORMAL = _distribution("RandomStandardNormal", _FLOATING, _normal, dtype=REQUIRED)
+TRUNCATED_NORMAL = _distribution(
+    "TruncatedNormal", _FLOATING, _truncated_normal, dtype=REQUIRED
+)
+UNIFORM_INT = _distribution(
+    "RandomUniformInt",
+    "shape: T, minval: Tout, maxval: Tout -> output: Tout",
+    _integers,
+)

@@ -1,0 +1,261 @@
+"""Ops on variables.
+
+TensorFlow has two families: resource ops, which take a handle, and TensorFlow 1's,
+which take and return a reference. At run time either is a `Cell`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from runtime import dtypes, shapes
+from runtime.dtypes import FLOATS, INDICES, NUMBERS, DType
+from runtime.ir import Attrs, Effect, Spec
+from runtime.ops import indexing
+from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, require_equal_shapes
+from runtime.shapes import Shape
+from runtime.store import Cell
+
+_IDENTITY = {"dtype": REQUIRED, "shape": REQUIRED, "container": "", "shared_name": ""}
+
+
+def _ref_spec(*, dtype: DType, shape: Shape) -> Spec:
+    return Spec(dtype, shape, ref=True)
+
+
+def _legacy_ref_spec(*, dtype: DType, shape: Shape) -> Spec:
+    return Spec(dtype, shape or None, ref=True)  # it wrote unknown shapes as scalars
+
+
+def handle_spec(*, dtype: DType, shape: Shape) -> Spec:
+    return Spec(dtypes.resource, (), element=Spec(dtype, shape))
+
+
+def _source(name: str, output: str, spec: Callable[..., Spec]) -> OpDef:
+    """These have no kernel: a plan looks up their cells when it is compiled."""
+    return OpDef(name, f"-> {output}", spec, attrs=_IDENTITY, view=True)
+
+
+VAR_HANDLE = _source("VarHandleOp", "resource: resource", handle_spec)
+VARIABLE = _source("VariableV2", "ref: &dtype", _ref_spec)
+LEGACY_VARIABLE = _source("Variable", "ref: &dtype", _legacy_ref_spec)
+SOURCES = frozenset(op.name for op in (VAR_HANDLE, VARIABLE, LEGACY_VARIABLE))
+
+
+def _held_shape(variable: Spec) -> Shape:
+    return (
+        variable.shape if variable.ref else variable.element and variable.element.shape
+    )
+
+
+def _read(xp: Xp, cell: Cell, *, dtype: DType) -> Array:
+    value = cell.read()
+    if value.dtype != dtype.numpy:
+        raise ValueError(
+            f"variable {cell.name!r} holds {value.dtype}, not {dtype.name}"
+        )
+    return value
+
+
+READ = OpDef(
+    "ReadVariableOp",
+    "resource: resource -> value: dtype",
+    _held_shape,
+    _read,
+    attrs={"dtype": REQUIRED},
+    effect=Effect.READS,
+    view=True,
+)
+# Only the compiler adds this one, where an op takes a reference as a plain value.
+READ_REF = OpDef(
+    "_ReadRef",
+    "ref: &T -> value: T",
+    _held_shape,
+    lambda xp, cell: cell.read(),
+    effect=Effect.READS,
+    view=True,
+)
+
+
+class Pair(NamedTuple):
+    """One operation in both families."""
+
+    resource: OpDef
+    ref: OpDef
+
+
+def _probe(name: str, argument: str) -> OpDef:
+    return OpDef(
+        name,
+        f"{argument} -> is_initialized: bool",
+        lambda _: (),
+        lambda xp, cell: xp.asarray(cell.is_initialized),
+        effect=Effect.READS,
+    )
+
+
+IS_INITIALIZED = Pair(
+    _probe("VarIsInitializedOp", "resource: resource"),
+    _probe("IsVariableInitialized", "ref: &dtype"),
+)
+
+
+def _update(
+    names: str,
+    variables: str,
+    operands: str,
+    check: Callable[..., Shape],
+    kernel: Callable[..., Any],
+    attrs: Attrs | None = None,
+    ref_attrs: Attrs | None = None,
+    output: str = "output_ref",
+    **allowed: Any,
+) -> Pair:
+    """Defines an update. `check` gets the first variable's shape, then the rest."""
+
+    def no_output(first: Spec, *others: Spec, attrs: Attrs) -> tuple[()]:
+        check(_held_shape(first), *others, attrs=attrs)
+        return ()
+
+    def ref_output(first: Spec, *others: Spec, attrs: Attrs) -> Spec:
+        return first._replace(shape=check(first.shape, *others, attrs=attrs))
+
+    resource_name, ref_name = names.split()
+    handles = "".join(f"{name}: resource, " for name in variables.split())
+    refs = "".join(f"{name}: &T, " for name in variables.split())
+    common = {"effect": Effect.WRITES, "view": True, **allowed}
+    return Pair(
+        OpDef(
+            resource_name,
+            f"{handles}{operands} ->",
+            no_output,
+            kernel,
+            attrs=attrs,
+            **common,
+        ),
+        OpDef(
+            ref_name,
+            f"{refs}{operands.replace('dtype', 'T')} -> {output}: &T",
+            ref_output,
+            kernel,
+            attrs={**(attrs or {}), **(ref_attrs or {})},
+            **common,
+        ),
+    )
+
+
+def _same_as_last(held: Shape, *operands: Spec, attrs: Attrs) -> Shape:
+    if not attrs.get("validate_shape", True):
+        return operands[-1].shape
+    return shapes.merge(held, operands[-1].shape)
+
+
+def _assign(xp: Xp, cell: Cell, value: Array, *, validate_shape: bool) -> Array:
+    if validate_shape and cell.is_initialized:
+        require_equal_shapes(cell.read(), value)
+    return cell.assign(value)
+
+
+def _slice_fits(held: Shape, *operands: Spec, attrs: Attrs) -> Shape:
+    indexing.sliced_shape(held, operands[:3], attrs)
+    return held
+
+
+def _assign_slice(xp: Xp, cell: Cell, *operands: Array, attrs: Attrs) -> Array:
+    return cell.assign_part(indexing.subscript(operands[:3], attrs), operands[3])
+
+
+_LOCKING = {"use_locking": False}  # accepted, but every update is atomic
+
+ASSIGN = _update(
+    "AssignVariableOp Assign",
+    "ref",
+    "value: dtype",
+    _same_as_last,
+    _assign,
+    {"validate_shape": False},
+    {"validate_shape": True, "use_locking": True},
+)
+ASSIGN_ADD, ASSIGN_SUB = (
+    _update(
+        f"Assign{name}VariableOp Assign{name}",
+        "ref",
+        "value: dtype",
+        _same_as_last,
+        kernel,
+        ref_attrs=_LOCKING,
+        T=NUMBERS,
+        dtype=NUMBERS,
+    )
+    for name, kernel in (
+        ("Add", lambda xp, cell, value: cell.combine(xp.add, value)),
+        ("Sub", lambda xp, cell, value: cell.combine(xp.subtract, value)),
+    )
+)
+ASSIGN_SLICE = _update(
+    "ResourceStridedSliceAssign StridedSliceAssign",
+    "ref",
+    "begin: Index, end: Index, strides: Index, value: T",
+    _slice_fits,
+    _assign_slice,
+    indexing.MASKS,
+    Index=INDICES,
+)
+
+
+def _require_scalars(*settings: Array) -> None:
+    for setting in settings:
+        if setting.ndim:
+            shapes.with_rank(setting.shape, 0, "a rate or other setting")
+
+
+def _descend(xp: Xp, var: Cell, rate: Array, grad: Array) -> Array:
+    _require_scalars(rate)
+    return var.combine(xp.subtract, rate * grad)
+
+
+def _blend(average: Array, sample: Array, decay: Array) -> Array:
+    require_equal_shapes(average, sample)
+    change = sample - average
+    change *= 1 - decay
+    change += average
+    return change
+
+
+def _adam(
+    xp: Xp, var: Cell, m: Cell, v: Cell, *inputs: Array, use_nesterov: bool
+) -> Any:
+    *settings, grad = inputs
+    _require_scalars(*settings)
+    power1, power2, rate, beta1, beta2, epsilon = (each[()] for each in settings)
+    mean = m.transform(lambda old: _blend(old, grad, beta1))
+    step = xp.sqrt(v.transform(lambda old: _blend(old, grad * grad, beta2)))
+    if use_nesterov:
+        mean = grad * (1 - beta1) + beta1 * mean
+    step += epsilon
+    step = mean / step
+    step *= rate * xp.sqrt(1 - power2) / (1 - power1)
+    return var.combine(xp.subtract, step)
+
+
+GRADIENT_DESCENT = _update(
+    "ResourceApplyGradientDescent ApplyGradientDescent",
+    "var",
+    "alpha: T, delta: T",
+    _same_as_last,
+    _descend,
+    _LOCKING,
+    output="out",
+    T=FLOATS,
+)
+ADAM = _update(
+    "ResourceApplyAdam ApplyAdam",
+    "var m v",
+    "beta1_power: T, beta2_power: T, lr: T, beta1: T, beta2: T, epsilon: T, grad: T",
+    _same_as_last,
+    _adam,
+    {**_LOCKING, "use_nesterov": False},
+    output="out",
+    T=FLOATS,
+)
