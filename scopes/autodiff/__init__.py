@@ -1,0 +1,1 @@
+"""Reverse-mode differentiation: one walk serves `gradients` and `GradientTape`."""

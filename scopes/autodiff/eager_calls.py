@@ -1,0 +1,86 @@
+"""Calls a function eagerly while tapes are recording.
+
+Unlike an op in a graph, an eager call cannot be widened after the fact, so it must
+save now whatever its gradients will need.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from runtime.ir import Function
+from runtime.ops import control_flow
+from scopes.autodiff import walk
+from scopes.autodiff.functional import PREPARED, Grads
+from scopes.autodiff.pullback import Pullback, dependencies, dependents
+from scopes.autodiff.replay import replay
+from scopes.core.apply import apply
+from scopes.core.tensor import Tensor
+from scopes.ops.control_flow import call
+from scopes.ops.gradients import Op
+
+
+class _FirstOrder:
+    """A twin of a function, and the gradient function that goes with its outputs."""
+
+    def __init__(self, function: Function, wanted: Sequence[int]) -> None:
+        self._seeded = sorted(dependents(function, wanted))
+        self._params = sorted(dependencies(function, self._seeded).intersection(wanted))
+        self._reaches = {i: dependencies(function, [i]) for i in self._seeded}
+        self._pullback = Pullback(function, self._seeded, self._params)
+        self._saved = self._pullback.saved()
+        self.twin = self._pullback.twin(self._saved)
+        self.twin.name = function.name  # so that both draw from the same random streams
+        self._backward = self._pullback.backward.finish()
+
+    def __call__(self, op: Op, grads: Grads) -> list[Tensor | None]:
+        outputs = op.outputs
+        seeds = walk.or_zero_gradients(
+            *([each[i] for i in self._seeded] for each in (grads, outputs))
+        )
+        saved = zip(reversed(self._saved), reversed(outputs), strict=False)
+        found = call(
+            self._backward, [*seeds, *self._pullback.captures(op.inputs, saved)]
+        )
+        reached = set().union(
+            *(self._reaches[i] for i in self._seeded if grads[i] is not None)
+        )
+        by_param = dict(zip(self._params, found, strict=True))
+        return [
+            by_param.get(i) if i in reached else None for i in range(len(op.inputs))
+        ]
+
+
+_prepared: weakref.WeakKeyDictionary[Function, dict[Any, _FirstOrder | None]]
+_prepared = weakref.WeakKeyDictionary()
+
+
+def _prepare(function: Function, wanted: tuple[int, ...]) -> _FirstOrder | None:
+    known = _prepared.setdefault(function, {})
+    if wanted not in known:
+        try:
+            known[wanted] = _FirstOrder(function, wanted)
+        except (LookupError, NotImplementedError):  # an error only if it is asked for
+            known[wanted] = None
+    return known[wanted]
+
+
+def call_under_tapes(
+    function: Function, args: Sequence[Tensor], tapes: Sequence[Any]
+) -> list[Tensor]:
+    candidates = [(i, x) for i, x in enumerate(args) if walk.is_differentiable(x.spec)]
+    watching = [tape for tape in tapes if any(tape.follows(x) for _, x in candidates)]
+    if not watching:
+        return call(function, args)
+    tape = watching[0]
+    if len(watching) == 1 and not tape.persistent:
+        wanted = tuple(i for i, x in candidates if tape.follows(x))
+        if prepared := _prepare(function, wanted):
+            attrs = {**control_flow.call_attrs(prepared.twin), PREPARED: prepared}
+            return apply(control_flow.CALL.stateful, args, attrs)[
+                : len(function.results)
+            ]
+    # A gradient of any order may follow, so the tapes get to see every op.
+    return replay(function, args)

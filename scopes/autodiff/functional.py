@@ -1,0 +1,204 @@
+"""The gradients of calls, branches and loops.
+
+Each needs values that the forward op does not output. Computing them again would draw
+new random numbers, so the op is replaced with a twin that outputs them too. The
+gradient is itself a call, a branch or a loop, so this works to any order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from runtime import dtypes
+from runtime.ir import Attrs, Function, Node, Spec
+from runtime.ops import basic as basic_ops, control_flow
+from runtime.ops.lists import list_of
+from scopes.autodiff import walk
+from scopes.autodiff.pullback import Pullback, dependencies, dependents
+from scopes.core.apply import apply
+from scopes.core.func_graph import FuncGraph
+from scopes.core.operation import Operation
+from scopes.core.tensor import Tensor
+from scopes.ops import basic, lists
+from scopes.ops.control_flow import build_branch, build_loop, call
+from scopes.ops.gradients import Op, gradient
+from scopes.scoping.control_dependencies import control_dependencies
+
+Grads = Sequence[Tensor | None]
+PREPARED = "_pullback"  # the attr in which an eager call keeps its gradient function
+_COUNTER = Spec(dtypes.int32, ())
+
+
+class _Superseded(Exception):  # noqa: N818
+    """Another thread widened the op first."""
+
+
+def _retrying(build: Callable[..., Any]) -> Callable[..., Any]:
+    def differentiate(op: Op, wanted: Sequence[bool], *grads: Tensor | None) -> Any:
+        if PREPARED in op.attrs:
+            return op.attrs[PREPARED](op, grads)
+        seeds = {index: grad for index, grad in enumerate(grads) if grad is not None}
+        while True:
+            try:
+                found = build(
+                    op, op.node, {i for i, yes in enumerate(wanted) if yes}, seeds
+                )
+            except _Superseded:
+                continue
+            return [found.get(index) for index in range(len(wanted))]
+
+    return differentiate
+
+
+def _widen(
+    op: Operation, old: Node, attrs: Attrs, extra_inputs: Sequence[Any] = ()
+) -> list[Any]:
+    """Replaces the op's node with its twin, and returns the outputs that it gained."""
+    inputs, attrs = (
+        [*op.inputs[: len(old.inputs)], *extra_inputs],
+        {**old.attrs, **attrs},
+    )
+    specs = op.definition.infer([x.spec for x in inputs], attrs)
+    twin = old._replace(
+        inputs=tuple(x.output for x in inputs),
+        attrs=attrs,
+        outputs=old.outputs + specs[len(old.outputs) :],
+    )
+    if not op.graph.widen(op, old, twin):
+        raise _Superseded
+    return op.outputs[len(old.outputs) : len(specs)]
+
+
+@gradient(*control_flow.CALL, selective=True)
+@_retrying
+def _call_gradient(
+    op: Operation, node: Node, wanted: set[int], seeds: dict[int, Tensor]
+) -> Any:
+    function = node.attrs["f"]
+    params = sorted(wanted & dependencies(function, seeds))
+    if not params:
+        return {}
+    pullback = Pullback(function, list(seeds), params)
+    saved = pullback.saved()
+    outputs = _widen(op, node, control_flow.call_attrs(pullback.twin(saved)))
+    captures = pullback.captures(op.inputs, zip(saved, outputs, strict=True))
+    grads = call(pullback.backward.finish(), [*seeds.values(), *captures])
+    return dict(zip(params, grads, strict=True))
+
+
+@gradient(*control_flow.IF, selective=True)
+@_retrying
+def _if_gradient(
+    op: Operation, node: Node, wanted: set[int], seeds: dict[int, Tensor]
+) -> Any:
+    branches = control_flow.bodies(op.definition, node.attrs)
+    connected = set().union(*(dependencies(branch, seeds) for branch in branches))
+    params = sorted(index for index in connected if index + 1 in wanted)
+    if not params:
+        return {}
+    pullbacks = [Pullback(branch, list(seeds), params) for branch in branches]
+    saved = [x for pullback in pullbacks for x in pullback.saved()]
+    twins = []
+    for pullback in pullbacks:
+        with pullback.forward.as_default():
+            own = [
+                x if x.owner is pullback.forward else _stand_in(x.spec) for x in saved
+            ]
+        twins.append(pullback.twin(own))
+    outputs = _widen(op, node, control_flow.if_attrs(*twins))
+
+    condition, *args = op.inputs
+    stand_ins = list(zip(saved, outputs, strict=True))
+    backwards = [
+        FuncGraph.detached(f"{each.backward.name}_branch") for each in pullbacks
+    ]
+    for pullback, branch in zip(pullbacks, backwards, strict=True):
+        with branch.as_default():
+            passed = [*seeds.values(), *pullback.captures(args, stand_ins)]
+            branch.outputs = call(pullback.backward.finish(), passed)
+    grads = build_branch(condition, *backwards)
+    return {index + 1: grad for index, grad in zip(params, grads, strict=True)}
+
+
+def _stand_in(spec: Spec) -> Tensor:
+    """Returns what a branch outputs in place of a value that the other branch saves."""
+    if spec.dtype is dtypes.variant:
+        return lists.empty(spec.element or _COUNTER)
+    return apply(basic_ops.FAKE_PARAM, (), {"dtype": spec.dtype, "shape": spec.shape})
+
+
+def _closure(
+    step: Callable[[Function, set[int]], set[int]], body: Function, start: Any
+) -> set[int]:
+    """Returns the loop variables reached from `start` in any number of turns."""
+    reached = set(start)
+    while not (more := step(body, reached)) <= reached:
+        reached |= more
+    return reached
+
+
+@gradient(*control_flow.WHILE, selective=True)
+@_retrying
+def _while_gradient(
+    op: Operation, node: Node, wanted: set[int], seeds: dict[int, Tensor]
+) -> Any:
+    body = node.attrs["body"]
+    active = sorted(
+        _closure(dependents, body, wanted) & _closure(dependencies, body, seeds)
+    )
+    if not active:
+        return {}
+    pullback = Pullback(body, active, active)
+    changing = [
+        x
+        for x in pullback.backward.captured
+        if (index := pullback.position(x)) is not None
+        and not body.passes_through(index)
+    ]
+    saved = pullback.saved() + changing
+    turns, *stacks = _save_each_turn(op, node, pullback, saved)
+
+    inputs, outputs = op.inputs, op.outputs
+    first = [
+        seeds[i]
+        if i in seeds
+        else walk.zero_gradient((inputs if body.passes_through(i) else outputs)[i])
+        for i in active
+    ]
+    specs = [_COUNTER, *(walk.gradient_spec(outputs[i].spec) for i in active)]
+    specs += [list_of(x.spec) for x in saved]
+    cond = FuncGraph.detached(f"{node.attrs['cond'].name}_grad")
+    with cond.as_default():
+        remaining, *_ = map(cond.add_input, specs)
+        cond.outputs = [remaining > 0]
+    turn = FuncGraph.detached(f"{pullback.backward.name}_turn")
+    with turn.as_default():
+        remaining, *state = map(turn.add_input, specs)
+        popped = [
+            lists.pop(stack, x.spec)
+            for stack, x in zip(state[len(active) :], saved, strict=True)
+        ]
+        items = zip(saved, (item for _, item in popped), strict=True)
+        args = [*state[: len(active)], *pullback.captures(inputs, items)]
+        grads = call(pullback.backward.finish(), args)
+        turn.outputs = [remaining - 1, *grads, *(rest for rest, _ in popped)]
+    results = build_loop(cond, turn, [turns, *first, *stacks])
+    return dict(zip(active, results[1:], strict=False))
+
+
+def _save_each_turn(
+    op: Operation, node: Node, pullback: Pullback, saved: Sequence[Any]
+) -> list[Any]:
+    """Widens a loop to output its number of turns, and a list of each saved value."""
+    specs = [_COUNTER, *(list_of(x.spec) for x in saved)]
+    with pullback.forward.as_default():
+        count, *stacks = map(pullback.forward.add_input, specs)
+        body = pullback.twin([count + 1, *map(lists.push, stacks, saved)])
+    test = FuncGraph.reopen(node.attrs["cond"])
+    for spec in specs:
+        test.add_input(spec)
+    cond = test.finish(targets=node.attrs["cond"].targets)
+    with op.graph.as_default(), control_dependencies(None):
+        start = [basic.constant(0), *(lists.empty(x.spec) for x in saved)]
+    return _widen(op, node, {"cond": cond, "body": body}, start)

@@ -1,0 +1,105 @@
+"""The gradient of a whole function, as another function."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from runtime.ir import GRADIENT_TYPE, Function, Node, Output
+from scopes.autodiff import walk
+from scopes.core.apply import from_array
+from scopes.core.func_graph import FuncGraph
+from scopes.core.tensor import GraphTensor, Tensor
+from scopes.ops.gradients import GRADIENTS
+
+
+class Pullback:
+    """Maps the gradients of the results `seeded` to those of the parameters `wanted`.
+
+    `backward` takes the seeds, and captures the values of `forward` that it needs.
+    `forward` is a copy of the function, whose loops and branches may have been widened.
+    """
+
+    def __init__(
+        self, function: Function, seeded: Sequence[int], wanted: Sequence[int]
+    ) -> None:
+        self._targets = function.targets
+        self.forward = forward = FuncGraph.reopen(function)
+        self.backward = backward = FuncGraph.detached(f"{function.name}_grad", forward)
+        results = [forward.outputs[index] for index in seeded]
+        sources = [forward.inputs[index] for index in wanted]
+        with backward.as_default():
+            seeds = [
+                backward.add_input(walk.gradient_spec(y.spec), "seed") for y in results
+            ]
+            found = walk.backpropagate(results, seeds, sources, self._producer)
+            backward.outputs = list(
+                map(backward.capture, walk.or_zero_gradients(found, sources))
+            )
+        self._positions = {id(x): index for index, x in enumerate(forward.inputs)}
+
+    def _producer(self, x: Any) -> Any:
+        return x.op if x.owner is self.forward else None
+
+    def position(self, x: Tensor) -> int | None:
+        """Returns which parameter of `forward` a captured value is, if any."""
+        return self._positions.get(id(x))
+
+    def saved(self) -> list[Any]:
+        """Returns the captured values that only running `forward` can give."""
+        return [
+            x
+            for x in self.backward.captured
+            if x.owner is self.forward
+            and self.position(x) is None
+            and x.spec.value is None
+        ]
+
+    def captures(
+        self, args: Sequence[Tensor], saved: Iterable[tuple[Tensor, Tensor]]
+    ) -> list[Tensor]:
+        """Returns what to pass for each capture, given a stand-in for each saved value."""
+        stand_ins = {id(x): y for x, y in saved}
+        found = []
+        for x in self.backward.captured:
+            if id(x) in stand_ins:
+                x = stand_ins[id(x)]
+            elif (position := self.position(x)) is not None:
+                x = args[position]
+            elif x.owner is self.forward:
+                x = from_array(x.spec.value)
+            found.append(x)
+        return found
+
+    def twin(self, extra_results: Iterable[GraphTensor]) -> Function:
+        self.forward.outputs += extra_results
+        return self.forward.finish(targets=self._targets)
+
+
+def dependents(function: Function, params: Collection[int]) -> set[int]:
+    """Returns the results that a gradient can flow back from to any of `params`."""
+    reached: set[Output] = {(function.params[index], 0) for index in params}
+    for node in function.live():
+        if _passes_gradients(node) and not reached.isdisjoint(node.inputs):
+            specs = enumerate(node.outputs)
+            reached.update(
+                (node.name, i) for i, spec in specs if walk.is_differentiable(spec)
+            )
+    return {index for index, result in enumerate(function.results) if result in reached}
+
+
+def dependencies(function: Function, results: Collection[int]) -> set[int]:
+    """Returns the parameters that a gradient can flow back to from any of `results`."""
+    reached = {function.results[index] for index in results}
+    for node in reversed(function.live()):
+        specs = enumerate(node.outputs)
+        if _passes_gradients(node) and any(
+            (node.name, i) in reached and walk.is_differentiable(spec)
+            for i, spec in specs
+        ):
+            reached.update(node.inputs)
+    return {index for index, name in enumerate(function.params) if (name, 0) in reached}
+
+
+def _passes_gradients(node: Node) -> bool:
+    return GRADIENTS.get(node.attrs.get(GRADIENT_TYPE, node.op), True) is not None

@@ -1,0 +1,83 @@
+"""The default graph's collections, and the variables in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from scopes.core.graph import GraphKeys
+from scopes.core.modes import get_default_graph
+from scopes.core.operation import Operation
+from scopes.ops.basic import group
+from scopes.variables.variable import Variable
+
+
+def add_to_collection(name: Any, value: Any) -> None:
+    """Appends `value` to a collection.
+
+    >>> with tf.Graph().as_default():
+    ...     v1.add_to_collection("notes", "first")
+    ...     v1.get_collection("notes")
+    ['first']
+    """
+    get_default_graph().add_to_collection(name, value)
+
+
+def add_to_collections(names: Any, value: Any) -> None:
+    """Appends `value` to each of several collections."""
+    get_default_graph().add_to_collections(names, value)
+
+
+def get_collection(key: Any, scope: str | None = None) -> list[Any]:
+    """Returns a copy of a collection; with `scope`, the items whose names start so."""
+    return get_default_graph().get_collection(key, scope)
+
+
+def get_collection_ref(key: Any) -> list[Any]:
+    """Returns a collection itself."""
+    return get_default_graph().get_collection_ref(key)
+
+
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """Returns the variables that make up the model and its training state."""
+    return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
+
+
+def local_variables(scope: str | None = None) -> list[Variable]:
+    """Returns the variables that were put in `GraphKeys.LOCAL_VARIABLES`."""
+    return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
+
+
+def trainable_variables(scope: str | None = None) -> list[Variable]:
+    """Returns the variables that optimizers train by default.
+
+    >>> with tf.Graph().as_default():
+    ...     w, step = tf.Variable(0.0, name="w"), tf.Variable(0, trainable=False)
+    ...     [v.name for v in v1.trainable_variables()]
+    ['w:0']
+    """
+    return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def variables_initializer(
+    var_list: Iterable[Variable], name: str = "init"
+) -> Operation:
+    """Returns an op that gives the variables their initial values."""
+    return group([v.initializer for v in var_list if v.initializer], name=name)
+
+
+def global_variables_initializer() -> Operation:
+    """Returns an op that initializes the global variables, each after those it reads.
+
+    >>> with tf.Graph().as_default(), v1.Session() as session:
+    ...     doubled = tf.Variable(tf.Variable(21) * 2)
+    ...     session.run(v1.global_variables_initializer())
+    ...     int(doubled.eval())
+    42
+    """
+    return variables_initializer(global_variables())
+
+
+def local_variables_initializer() -> Operation:
+    """Returns an op that initializes the local variables."""
+    return variables_initializer(local_variables())

@@ -1,0 +1,1 @@
+"""The frame of open scopes, tensors, graphs, the eager context, and `apply`."""

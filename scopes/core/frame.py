@@ -1,0 +1,215 @@
+"""The open scopes, as a chain of immutable frames that is local to a thread and a task.
+
+Entering a scope adds a frame. What the chain means for a graph, its `Stacks`, is
+worked out when an op first needs it, and then kept on the frame.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from runtime.sites import Site, user_site
+from scopes.core.stacks import Stacks
+
+Builder = Any  # a graph, or the eager context
+Table = Mapping[Builder, Stacks]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Home:
+    """What belongs to a thread, whichever of its tasks is running."""
+
+    def __init__(self) -> None:
+        self.fallback_graph: Any = None
+        self.interactive_graphs: list[Any] = []
+        self.interactive_sessions: list[Any] = []
+
+
+class Frame:
+    """One entry of `scope`, on top of the frames that were open before it."""
+
+    __slots__ = (
+        "builder",  # where ops go; None for the thread's default
+        "home",
+        "outer",
+        "scope",
+        "site",
+        "table",
+        "tapes",
+        "target",  # the builder that the entry is about
+        "value",
+    )
+
+    def __init__(
+        self, outer: Frame, scope: Scope, target: Builder, value: Any, site: Site
+    ) -> None:
+        self.outer = outer
+        self.scope = scope
+        self.target = target
+        self.value = value
+        self.site = site
+        self.home: Home = outer.home
+        self.builder: Builder = outer.builder
+        self.tapes: tuple[Any, ...] = outer.tapes
+        self.table: Table | None = None
+        if scope.switches:
+            scope.switch(self)
+
+    def stacks(self, builder: Builder) -> Stacks:
+        table = self.table
+        if table is None:
+            table = self.derive_table()
+        return table.get(builder) or builder.base_stacks
+
+    def derive_table(self) -> Table:
+        frame, pending = self, []
+        while frame.table is None:
+            pending.append(frame)
+            frame = frame.outer
+        table = frame.table
+        for frame in reversed(pending):
+            table = frame.table = frame.scope.derive(frame, table)
+        return table
+
+    def enclosing(self) -> Iterator[Frame]:
+        """Yields this frame and those around it, ending with a thread's empty one."""
+        frame = self
+        while frame.scope is not _NOTHING:
+            yield frame
+            frame = frame.scope.beneath(frame)
+        yield frame
+
+
+class Scope:
+    """A `with` block that can be entered any number of times, or used as a decorator."""
+
+    __slots__ = ("__weakref__", "_last_site")
+    kind = ""  # the name of the function that makes it
+    switches = False  # whether it has a `switch`
+    session: Any = None  # the Session that it makes the default
+
+    def switch(self, frame: Frame) -> None:
+        """Sets the builder or the tapes of a new frame."""
+
+    def derive(self, frame: Frame, table: Table) -> Table:
+        """Returns the stacks inside `frame`, given those outside it."""
+        return table
+
+    def beneath(self, frame: Frame) -> Frame:
+        return frame.outer
+
+    def push(self, outer: Frame, target: Builder, value: Any) -> None:
+        self._last_site = site = user_site(3)
+        _frame.set(Frame(outer, self, target, value, site))
+
+    def __enter__(self) -> Any:
+        raise NotImplementedError
+
+    def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
+        frame = current()
+        if frame.scope is self:
+            _frame.set(frame.outer)
+        elif _remove(frame, lambda entry: entry.scope is self) is None:
+            # A generator entered this scope in another thread or task, whose frames
+            # cannot be reached from here. It will drop the entry when it next looks.
+            _strays[weakref.ref(self, _forget_stray)] = self._last_site
+
+    def __call__(self, function: _Function) -> _Function:
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        def generator(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return (yield from function(*args, **kwargs))
+
+        async def coroutine(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return await function(*args, **kwargs)
+
+        async def async_generator(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                async for item in function(*args, **kwargs):
+                    yield item
+
+        wrapper: Any = plain
+        if inspect.isgeneratorfunction(function):
+            wrapper = generator
+        elif inspect.iscoroutinefunction(function):
+            wrapper = coroutine
+        elif inspect.isasyncgenfunction(function):
+            wrapper = async_generator
+        return functools.update_wrapper(wrapper, function)  # type: ignore[return-value]
+
+
+_NOTHING = Scope()
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.home = Home()
+        self.empty = empty = object.__new__(Frame)
+        empty.scope, empty.home = _NOTHING, self.home
+        empty.builder, empty.tapes, empty.table = None, (), {}
+
+
+_thread = _Thread()
+_frame: ContextVar[Frame | None] = ContextVar("scopes_frame", default=None)
+_strays: dict[weakref.ref[Scope], Site] = {}  # each site object marks one entry
+
+
+def current() -> Frame:
+    frame = _frame.get()
+    if frame is None or frame.home is not _thread.home:  # inherited from another thread
+        return _thread.empty
+    return _without_strays(frame) if _strays else frame
+
+
+def _remove(frame: Frame, matches: Callable[[Frame], bool]) -> Frame | None:
+    """Takes out the innermost matching entry, and keeps those opened after it."""
+    later = []
+    while frame.scope is not _NOTHING:
+        if matches(frame):
+            frame = frame.outer
+            for kept in reversed(later):
+                frame = Frame(frame, kept.scope, kept.target, kept.value, kept.site)
+            _frame.set(frame)
+            return frame
+        later.append(frame)
+        frame = frame.outer
+    return None
+
+
+def _without_strays(frame: Frame) -> Frame:
+    for scope, site in _strays.copy().items():
+        if shorter := _remove(frame, functools.partial(_was_entered_at, site)):
+            frame = shorter
+            _forget_stray(scope)
+    return frame
+
+
+def _was_entered_at(site: Site, frame: Frame) -> bool:
+    return frame.site is site
+
+
+def _forget_stray(scope: weakref.ref[Scope]) -> None:
+    _strays.pop(scope, None)
+
+
+def default_session() -> Any:
+    """Returns the innermost Session made the default in this thread, or None.
+
+    >>> with tf.Graph().as_default(), v1.Session() as session:
+    ...     v1.get_default_session() is session
+    True
+    """
+    for frame in current().enclosing():
+        if frame.scope.session is not None:
+            return frame.scope.session
+    return next(reversed(frame.home.interactive_sessions), None)

@@ -1,0 +1,53 @@
+"""Valid and unique names for ops and name scopes."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable
+
+from runtime import forks
+
+_VALID = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\\/>-]*")
+
+
+@functools.lru_cache(maxsize=4096)
+def checked(name: str) -> str:
+    if not _VALID.fullmatch(name):
+        raise ValueError(
+            f"{name!r} is not a valid name. Start with a letter, a digit or a dot, "
+            "and go on with those or _ - / \\ >."
+        )
+    return name
+
+
+class Names:
+    """The names that one graph has handed out. Case does not tell names apart."""
+
+    def __init__(self, uses: dict[str, int] | None = None) -> None:
+        self._uses = uses or {}
+        self._lock = forks.leaf_lock()
+
+    def unique(self, name: str, claim: bool = True) -> str:
+        """Returns `name`, or if that is taken, `name_1`, `name_2` and so on."""
+        key = name.lower()
+        with self._lock:
+            uses = self._uses
+            suffix = uses.get(key, 0)
+            if suffix:
+                while f"{key}_{suffix}" in uses:
+                    suffix += 1
+                name = f"{name}_{suffix}"
+            if claim:
+                uses[name.lower()] = 1
+                uses[key] = suffix + 1
+        return name
+
+    def reserve(self, names: Iterable[str]) -> None:
+        keys = [name.lower() for name in names]
+        with self._lock:
+            for key in keys:
+                self._uses.setdefault(key, 1)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, int]]]:
+        return Names, (self._uses.copy(),)

@@ -1,0 +1,173 @@
+"""What the open scopes mean for the next op of one graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from runtime import device_spec, ir, sites
+from runtime.device_spec import DeviceSpec
+
+NOTHING: Any = object()  # the value of an entry whose scope takes no argument
+
+
+class Lift(NamedTuple):
+    """The value of an `init_scope` entry."""
+
+    function: str | None  # the one that it left, if any
+    stacks: Stacks  # as they were there
+
+
+class Entry:
+    """One open `with` block. Two entries are the same only if they are identical."""
+
+    __slots__ = ("kind", "site", "value")
+
+    def __init__(self, kind: str, value: Any, site: sites.Site) -> None:
+        self.kind, self.value, self.site = kind, value, site
+
+    @property
+    def call(self) -> str:
+        """Returns the scope roughly as it was written, such as `device('/cpu:0')`."""
+        return f"{self.kind}({_show(self.value)})"
+
+    def __str__(self) -> str:
+        return f"{self.call} at {sites.describe(self.site)}"
+
+
+def _show(value: Any) -> str:
+    if value is NOTHING or isinstance(value, Lift):
+        return ""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_show, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(map(repr, value))}}}"
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__)
+    return repr(getattr(value, "name", value))
+
+
+class DeviceStep(NamedTuple):
+    entry: Entry
+    device: str  # as it stood once the entry had had its say
+
+
+class Stacks(NamedTuple):
+    """The scopes in force for one graph, or for the eager context; outermost first."""
+
+    names: tuple[Entry, ...] = ()
+    devices: tuple[Entry, ...] = ()
+    colocations: tuple[Entry, ...] = ()
+    controls: tuple[Entry, ...] = ()
+    attrs: Mapping[str, Any] = {}
+    gradient_overrides: Mapping[str, str] = {}
+    container: str = ""
+    cause: Entry | None = None  # the entry that made these stacks...
+    earlier: Stacks | None = None  # ...out of those
+
+    def after(self, cause: Entry, **changes: Any) -> Stacks:
+        return self._replace(cause=cause, earlier=self, **changes)
+
+    @property
+    def prefix(self) -> str:
+        """The start of each new name: empty, or ending in a slash."""
+        return self.names[-1].value if self.names else ""
+
+    @property
+    def has_device_function(self) -> bool:
+        return any(callable(entry.value) for entry in self.devices)
+
+    @property
+    def is_lifted(self) -> bool:
+        """Tells whether an `init_scope` brought these stacks out of a function."""
+        stacks = self
+        while stacks.cause and stacks.earlier is not None:
+            if isinstance(stacks.cause.value, Lift) and stacks.cause.value.function:
+                return True
+            stacks = stacks.earlier
+        return False
+
+    def choose_device(
+        self, ask: Callable[[Any, str], Any], device: str = ""
+    ) -> list[DeviceStep]:
+        """Walks the device scopes outwards. The last step has the op's device.
+
+        `ask(function, device)` calls a device function on the op as placed so far.
+        """
+        steps = []
+        for entry in reversed(self.devices):
+            if entry.kind != "device" or entry.value is None:
+                break
+            if callable(entry.value):
+                device = device_name(ask(entry.value, device) or "")
+            elif entry.value:
+                device = device_spec.fill(device, entry.value)
+            steps.append(DeviceStep(entry, device))
+        for entry in reversed(self.colocations):
+            if entry.value.device:
+                steps.append(DeviceStep(entry, entry.value.device))
+                break
+        return steps
+
+    def colocation_groups(self) -> set[str]:
+        return {group for entry in self.colocations for group in entry.value.groups}
+
+    def control_inputs(self, producers: Sequence[Any]) -> Iterator[tuple[Entry, Any]]:
+        """Yields the ops that an op must wait for, given those that make its inputs."""
+        for entry in self.controls:
+            if not any(entry in op.stacks.controls for op in producers):
+                yield from ((entry, op) for op in entry.value if op not in producers)
+
+    def with_gradient_override(self, op_type: str, attrs: ir.Attrs) -> ir.Attrs:
+        override = self.gradient_overrides.get(op_type)
+        return {**attrs, ir.GRADIENT_TYPE: override} if override else attrs
+
+    def for_function(self) -> Stacks:
+        """A function may be called anywhere, so it keeps only what cannot wait."""
+        devices = self.devices if self.has_device_function else ()
+        return Stacks(devices=devices, colocations=self.colocations)
+
+    def function_key(self) -> tuple[Any, ...]:
+        """Returns a value that is equal when `for_function` would be."""
+        kept = self.for_function()
+        devices = (entry.value for entry in kept.devices if entry.kind == "device")
+        return *devices, *((e.value.groups, e.value.device) for e in kept.colocations)
+
+    def for_body(self, keep_names: bool) -> Stacks:
+        """A branch or a loop body belongs to the place where it is written."""
+        return self._replace(controls=(), names=self.names if keep_names else ())
+
+
+EMPTY = Stacks()
+
+
+class Origin(NamedTuple):
+    """The scopes that an op was made under, kept to explain it later."""
+
+    stacks: Stacks
+    device_steps: Sequence[DeviceStep] = ()
+
+    def deciding_steps(self) -> list[DeviceStep]:
+        """Returns the device steps that left a mark on the final device."""
+        deciding: list[DeviceStep] = []
+        for step in self.device_steps:
+            if step.device != (deciding[-1].device if deciding else ""):
+                fills_in = isinstance(step.entry.value, str)
+                deciding = [*deciding, step] if fills_in else [step]
+        return deciding
+
+    def account_for_device(self) -> str:
+        return ", ".join(str(step.entry) for step in self.deciding_steps())
+
+    def account_for_colocation(self) -> str:
+        return " and ".join(map(str, self.stacks.colocations))
+
+
+def device_name(device: Any) -> str:
+    """Returns a device as a string that is known to parse."""
+    if isinstance(device, str):
+        device_spec.parse(device)
+        return device
+    if isinstance(device, DeviceSpec):
+        return device.to_string()
+    raise TypeError(f"a device is a string or a DeviceSpec, not {device!r}")

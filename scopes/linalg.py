@@ -1,0 +1,5 @@
+"""Linear algebra."""
+
+from scopes.ops.linalg import matmul, norm
+
+__all__ = ["matmul", "norm"]

@@ -1,0 +1,1 @@
+"""The public op functions, each beside its gradient."""

@@ -1,0 +1,67 @@
+"""The table of gradient functions.
+
+A gradient function takes an op and one gradient for each output (None if there is
+none), and returns one for each input. In place of a gradient it may return a
+function of no arguments, which is called only if that gradient is needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from runtime import ir
+from runtime.ops import OpDef
+
+Op = Any  # an Operation, or the record of an op that ran eagerly
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+GRADIENTS: dict[str, Callable[..., Any] | None] = {}
+SELECTIVE: set[Callable[..., Any]] = (
+    set()
+)  # also told which inputs' gradients are needed
+
+
+def gradient(*ops: OpDef, selective: bool = False) -> Callable[[_Function], _Function]:
+    def register(function: _Function) -> _Function:
+        GRADIENTS.update({op.name: function for op in ops})
+        if selective:
+            SELECTIVE.add(function)
+        return function
+
+    return register
+
+
+def stops_gradients(*ops: OpDef) -> None:
+    GRADIENTS.update({op.name: None for op in ops})
+
+
+def gradient_of(op_type: str, attrs: ir.Attrs) -> Callable[..., Any] | None:
+    name = attrs.get(ir.GRADIENT_TYPE, op_type)
+    if name not in GRADIENTS:
+        raise LookupError(f"no gradient is registered for {name!r}")
+    return GRADIENTS[name]
+
+
+class RegisterGradient:
+    """Decorates a function as the gradient that `gradient_override_map` calls `op_type`.
+
+    >>> @tf.RegisterGradient("Halved")
+    ... def halved(op, grad):
+    ...     return grad / 2
+    >>> x = tf.Variable(1.0)
+    >>> with tf.GradientTape() as tape, tf.gradient_override_map({"Neg": "Halved"}):
+    ...     y = -x
+    >>> float(tape.gradient(y, x))
+    0.5
+    """
+
+    def __init__(self, op_type: str) -> None:
+        if not isinstance(op_type, str):
+            raise TypeError(f"op_type must be a string, not {op_type!r}")
+        self._op_type = op_type
+
+    def __call__(self, function: _Function) -> _Function:
+        if GRADIENTS.setdefault(self._op_type, function) is not function:
+            raise KeyError(f"a gradient is already registered for {self._op_type!r}")
+        return function

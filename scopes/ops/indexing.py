@@ -1,0 +1,184 @@
+"""Ops that pick elements by position: slices, gathers, and their inverses."""
+
+from __future__ import annotations
+
+import builtins
+import operator
+from typing import Any
+
+from runtime import dtypes
+from runtime.ir import Attrs
+from runtime.ops import indexing as ops
+from scopes.core.apply import apply, convert_to_tensor
+from scopes.core.arrays import to_array
+from scopes.core.tensor import Operand, Tensor
+from scopes.ops import array, basic, logic, math, reduction
+from scopes.ops.gradients import Op, gradient, stops_gradients
+from scopes.scoping.name_scope import op_scope
+
+
+def parse_subscript(key: Any) -> tuple[tuple[Any, ...], Attrs]:
+    """Returns the begin, end and strides of `x[key]`, and the masks."""
+    masks, rows = dict(ops.MASKS), []
+    for position, entry in enumerate(key if isinstance(key, tuple | list) else (key,)):
+        flags: dict[str, bool] = {}
+        row: tuple[Any, ...] = (0, 0, 1)
+        if isinstance(entry, builtins.slice):
+            flags = {"begin_mask": entry.start is None, "end_mask": entry.stop is None}
+            bounds = zip((entry.start, entry.stop, entry.step), row, strict=True)
+            row = tuple(default if x is None else _index(x) for x, default in bounds)
+        elif entry is Ellipsis or entry is None:
+            flags = {"new_axis_mask" if entry is None else "ellipsis_mask": True}
+        else:
+            flags, start = {"shrink_axis_mask": True}, _index(entry)
+            row = (start, start + 1, 1)
+        for mask, is_set in flags.items():
+            masks[mask] |= is_set << position
+        rows.append(row)
+    if any(isinstance(x, Operand) and x.dtype.size == 8 for row in rows for x in row):
+        rows = [tuple(math.cast(x, dtypes.int64) for x in row) for row in rows]
+    return tuple([row[i] for row in rows] for i in range(3)), masks
+
+
+def _index(value: Any) -> Any:
+    if isinstance(value, Operand):
+        if value.spec.dtype in dtypes.INDICES and not value.spec.shape:
+            return value
+    elif hasattr(value, "__index__") and not getattr(value, "ndim", 0):
+        return max(-(2**31), min(operator.index(value), 2**31 - 2))
+    raise TypeError(
+        f"cannot index with {value!r}. Use integers, scalar integer tensors, slices, "
+        "`...` and None; for a list of positions, use gather()."
+    )
+
+
+def getitem(x: Any, key: Any) -> Tensor:
+    """Returns `x[key]`."""
+    if isinstance(key, list) and not any(isinstance(k, builtins.slice) for k in key):
+        _index(key)
+    with op_scope(None, "strided_slice", x) as scope:
+        bounds, masks = parse_subscript(key)
+        return apply(ops.STRIDED_SLICE, (x, *bounds), masks, scope)
+
+
+def _masks(op: Op) -> Attrs:
+    return {mask: op.attrs[mask] for mask in ops.MASKS}
+
+
+@gradient(ops.STRIDED_SLICE)
+def _getitem_gradient(op: Op, grad: Tensor) -> Any:
+    x, *bounds = op.inputs
+    sizes = basic.shape(x, bounds[0].dtype)
+    return (
+        apply(ops.STRIDED_SLICE_GRAD, (sizes, *bounds, grad), _masks(op)),
+        None,
+        None,
+        None,
+    )
+
+
+@gradient(ops.STRIDED_SLICE_GRAD)
+def _getitem_second_gradient(op: Op, grad: Tensor) -> Any:
+    return *[None] * 4, apply(ops.STRIDED_SLICE, (grad, *op.inputs[1:4]), _masks(op))
+
+
+def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
+    """Returns the block that starts at `begin`. A size of -1 reaches to the end.
+
+    >>> tf.slice([1, 2, 3, 4], [1], [2]).numpy()
+    array([2, 3], dtype=int32)
+    """
+    return apply(ops.SLICE, (input_, begin, size), None, name)
+
+
+@gradient(ops.SLICE)
+def _slice_gradient(op: Op, grad: Tensor) -> Any:
+    x, begin, _ = op.inputs
+    after = basic.shape(x, begin.dtype) - basic.shape(grad, begin.dtype) - begin
+    return array.pad(grad, array.stack([begin, after], axis=1)), None, None
+
+
+def gather(
+    params: Any,
+    indices: Any,
+    validate_indices: Any = None,
+    axis: Any = None,
+    batch_dims: int = 0,
+    name: str | None = None,
+) -> Tensor:
+    """Returns the slices at `indices` along `axis`. Indices are always validated.
+
+    >>> tf.gather([10, 20, 30], [2, 0]).numpy()
+    array([30, 10], dtype=int32)
+    """
+    if batch_dims:
+        raise NotImplementedError("scopes does not support batch_dims in gather()")
+    return apply(ops.GATHER, (params, indices, 0 if axis is None else axis), None, name)
+
+
+@gradient(ops.GATHER)
+def _gather_gradient(op: Op, grad: Tensor) -> Any:
+    params, indices, axis = op.inputs
+    sizes, rank = basic.shape(params), basic.rank_of(params)
+    axis = math.cast(axis, dtypes.int32) % rank
+    before, after = (
+        reduction.reduce_prod(sizes[:axis]),
+        reduction.reduce_prod(sizes[axis + 1 :]),
+    )
+    rows = array.transpose(
+        array.reshape(grad, [before, basic.size(indices), after]), [1, 0, 2]
+    )
+    summed = unsorted_segment_sum(rows, array.reshape(indices, [-1]), sizes[axis])
+    return array.reshape(array.transpose(summed, [1, 0, 2]), sizes), None, None
+
+
+def unsorted_segment_sum(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
+    """Sums the slices of `data` that have the same id. Negative ids are dropped.
+
+    >>> tf.math.unsorted_segment_sum([1, 2, 4], [1, 0, 1], 2).numpy()
+    array([2, 5], dtype=int32)
+    """
+    return apply(
+        ops.UNSORTED_SEGMENT_SUM, (data, segment_ids, num_segments), None, name
+    )
+
+
+@gradient(ops.UNSORTED_SEGMENT_SUM)
+def _segment_sum_gradient(op: Op, grad: Tensor) -> Any:
+    ids = op.inputs[1]
+    nothing = basic.zeros(array.concat([[1], basic.shape(grad)[1:]], 0), grad.dtype)
+    return (
+        gather(array.concat([nothing, grad], 0), logic.where(ids < 0, 0, ids + 1)),
+        None,
+        None,
+    )
+
+
+def one_hot(
+    indices: Any,
+    depth: Any,
+    on_value: Any = None,
+    off_value: Any = None,
+    axis: int | None = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Adds an axis of size `depth` that is `on_value` at each index, else `off_value`.
+
+    >>> tf.one_hot([1], 3).numpy()
+    array([[0., 1., 0.]], dtype=float32)
+    """
+    with op_scope(name, "one_hot", indices, depth, on_value, off_value) as scope:
+        given = on_value if on_value is not None else off_value
+        if dtype is None and given is not None:
+            dtype = (given if isinstance(given, Operand) else to_array(given)).dtype
+        dtype = dtypes.base(dtype or dtypes.float32)
+        on = convert_to_tensor(True if on_value is None else on_value, dtype)
+        off = convert_to_tensor(False if off_value is None else off_value, dtype)
+        attrs = {"axis": -1 if axis is None else operator.index(axis)}
+        return apply(ops.ONE_HOT, (indices, depth, on, off), attrs, scope)
+
+
+stops_gradients(ops.ONE_HOT)

@@ -1,0 +1,84 @@
+"""Python's operators on tensors and variables. Importing this module installs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from runtime import dtypes
+from runtime.ops import OpDef, math as ops
+from scopes.core import modes
+from scopes.core.apply import apply
+from scopes.core.tensor import Operand
+from scopes.ops import indexing, linalg, logic, math
+
+Method = Callable[[Any, Any], Any]
+
+
+def _direct(op: OpDef, name: str | None = None) -> Method:
+    return lambda x, y: apply(op, (x, y), None, name)
+
+
+def _reflected(method: Method) -> Method:
+    return lambda y, x: method(x, y)
+
+
+def _add(x: Any, y: Any) -> Any:
+    return apply(
+        ops.ADD_V1 if x.dtype is dtypes.string else ops.ADD, (x, y), None, "add"
+    )
+
+
+def _reflected_add(y: Any, x: Any) -> Any:
+    return apply(
+        ops.ADD_V1 if y.dtype is dtypes.string else ops.ADD, (x, y), None, "add"
+    )
+
+
+def _equality(op: OpDef, if_identical: bool) -> Method:
+    """Elementwise in TensorFlow 2's style of program; by identity in Session graphs."""
+
+    def compare(x: Any, y: Any) -> Any:
+        in_session_graph = x.owner is not None and not (
+            x.owner.building_function and modes.executing_eagerly_outside_functions()
+        )
+        if y is None or in_session_graph:
+            return (x is y) == if_identical
+        return apply(op, (x, y), {"incompatible_shape_error": False})
+
+    return compare
+
+
+_BINARY: dict[str, Method] = {
+    "sub": _direct(ops.SUB, "sub"),
+    "mul": _direct(ops.MUL, "mul"),
+    "truediv": math.divide,
+    "floordiv": math.floordiv,
+    "mod": _direct(ops.FLOOR_MOD, "mod"),
+    "pow": _direct(ops.POW, "pow"),
+    "matmul": lambda a, b: linalg.matmul(a, b, name="matmul"),
+    "and": _direct(ops.LOGICAL_AND, "and"),
+    "or": _direct(ops.LOGICAL_OR, "or"),
+    "xor": lambda x, y: logic.logical_and(
+        logic.logical_or(x, y), ~logic.logical_and(x, y), "xor"
+    ),
+}
+_METHODS: dict[str, Callable[..., Any]] = {
+    **_BINARY,
+    **{f"r{name}": _reflected(method) for name, method in _BINARY.items()},
+    "add": _add,
+    "radd": _reflected_add,
+    "lt": logic.less,
+    "le": logic.less_equal,
+    "gt": logic.greater,
+    "ge": logic.greater_equal,
+    "eq": _equality(ops.EQUAL, True),
+    "ne": _equality(ops.NOT_EQUAL, False),
+    "neg": math.negative,
+    "pos": lambda x: x.as_tensor(),
+    "abs": math.abs,
+    "invert": logic.logical_not,
+    "getitem": indexing.getitem,
+}
+for _name, _method in _METHODS.items():
+    setattr(Operand, f"__{_name}__", _method)

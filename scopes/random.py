@@ -1,0 +1,5 @@
+"""Random numbers."""
+
+from scopes.ops.random import normal, set_seed, truncated_normal, uniform
+
+__all__ = ["normal", "set_seed", "truncated_normal", "uniform"]

@@ -1,0 +1,1 @@
+"""The scopes. Each says, in `update`, how one entry changes a graph's `Stacks`."""

@@ -1,0 +1,241 @@
+"""`Session` and `InteractiveSession`."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from runtime import errors
+from runtime.compiler.place import Placement
+from runtime.executor import BoundedCache, with_timeout
+from runtime.ir import postorder
+from scopes.core import modes, nest
+from scopes.core.frame import Scope, current
+from scopes.core.graph import DefaultGraph, Graph
+from scopes.core.operation import Operation
+from scopes.core.stacks import NOTHING
+from scopes.core.tensor import GraphTensor
+from scopes.session import settings
+from scopes.session.step import Step, resolve_feed, resolve_fetch
+
+_MAX_PLANS = 256
+
+
+class DeviceAttributes(NamedTuple):
+    name: str
+    device_type: str
+
+
+class _DefaultSession(Scope):
+    kind = "Session.as_default"
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def __enter__(self) -> Session:
+        self.push(current(), None, NOTHING)
+        return self.session
+
+
+class _Switch:
+    """What running plans poll. It is apart from the Session so as to make no cycle."""
+
+    is_closed = False
+
+    def poll(self) -> None:
+        if self.is_closed:
+            raise errors.CancelledError(None, None, "the Session was closed")
+
+
+class Session:
+    """Runs parts of a graph, for any number of threads at once.
+
+    As a context manager it becomes the default Session, makes its graph the default
+    graph, and closes at the end.
+
+    >>> with tf.Graph().as_default(), v1.Session() as session:
+    ...     x = v1.placeholder(tf.int32, [])
+    ...     session.run({"twice": [x + x]}, {x: 4})
+    {'twice': [np.int32(8)]}
+    """
+
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: Any = None
+    ) -> None:
+        if target:
+            message = f"scopes runs Sessions only in this process, not at {target!r}"
+            raise errors.UnimplementedError(None, None, message)
+        if not isinstance(graph, Graph | None):
+            raise TypeError(f"graph must be a Graph, not {graph!r}")
+        self.graph = graph or modes.get_default_graph()
+        self.sess_str = target
+        self._environment, self._timeout = settings.environment_for(config)
+        self._steps: BoundedCache[Step] = BoundedCache(_MAX_PLANS)
+        self._switch = _Switch()
+        self._poll = self._switch.poll
+        self._scopes: contextlib.ExitStack | None = None
+        if self._environment.log_placement:
+            print(
+                "Device mapping:",
+                *(each.name for each in self.list_devices()),
+                sep="\n",
+            )
+
+    @property
+    def graph_def(self) -> Any:
+        return self.graph.as_graph_def()
+
+    @property
+    def _closed(self) -> bool:
+        return self._switch.is_closed
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        return [
+            DeviceAttributes(x.name, x.device_type)
+            for x in self._environment.placer.devices
+        ]
+
+    def placement(self, op: Operation) -> Placement:
+        """Returns where a run of `op` would put it."""
+        nodes = self.graph.snapshot()
+        needed = postorder(
+            [self.graph.as_operation(op).name], lambda name: nodes[name].predecessors()
+        )
+        return self._environment.placer.decide(nodes, needed)[op.name]
+
+    def run(
+        self,
+        fetches: Any,
+        feed_dict: Mapping[Any, Any] | None = None,
+        options: Any = None,
+        run_metadata: Any = None,
+    ) -> Any:
+        """Returns the values of `fetches`: tensors, ops, variables or names, nested freely."""
+        keys, values = (tuple(feed_dict), feed_dict.values()) if feed_dict else ((), ())
+        if type(fetches) is GraphTensor:
+            return self._run((fetches,), keys, values, options, run_metadata)[0]
+        flat = tuple(nest.flatten(fetches))
+        return nest.refill(
+            fetches, iter(self._run(flat, keys, values, options, run_metadata))
+        )
+
+    def _run(
+        self,
+        fetches: tuple[Any, ...],
+        feeds: tuple[Any, ...],
+        values: Any,
+        options: Any,
+        run_metadata: Any,
+    ) -> list[Any]:
+        if self._switch.is_closed:
+            raise RuntimeError("this Session is closed")
+        poll, timeout = self._poll, self._timeout
+        if options is not None:
+            options = settings.checked_options(options)
+            timeout = options.timeout_in_ms or timeout
+        key = (fetches, feeds, timeout > 0, self.graph.revision)
+        try:
+            try:
+                step = self._steps[key]
+            except (KeyError, TypeError):  # new, or unhashable and about to be refused
+                step = None
+            if step is None:
+                if any(map(nest.is_nested, feeds)):
+                    flat = nest.flatten_up_to(feeds, tuple(values))
+                    return self._run(
+                        fetches, tuple(nest.flatten(feeds)), flat, options, run_metadata
+                    )
+                step = self._steps.add(
+                    key, Step(self.graph, self._environment, *key[:3])
+                )
+            results = step.run(
+                with_timeout(poll, timeout) if timeout > 0 else poll, values
+            )
+        except errors.OpError as error:
+            error.op = self.graph.ops.get(errors.node_name(error) or "")
+            raise
+        if run_metadata is not None and options and options.output_partition_graphs:
+            settings.report_partitions(step.plan.placed, run_metadata)
+        return results
+
+    def make_callable(
+        self,
+        fetches: Any,
+        feed_list: Sequence[Any] | None = None,
+        accept_options: bool = False,
+    ) -> Callable[..., Any]:
+        """Returns a function that runs `fetches`, and takes a value for each of `feed_list`."""
+        if not isinstance(feed_list, list | tuple | None):
+            raise TypeError(f"feed_list must be a list, not {feed_list!r}")
+        feeds = tuple(resolve_feed(self.graph, key) for key in feed_list or ())
+        flat = tuple(
+            resolve_fetch(self.graph, fetch) for fetch in nest.flatten(fetches)
+        )
+
+        def call(*values: Any, options: Any = None, run_metadata: Any = None) -> Any:
+            if len(values) != len(feeds):
+                raise TypeError(
+                    f"expected {len(feeds)} feed values, but got {len(values)}"
+                )
+            return nest.refill(
+                fetches, iter(self._run(flat, feeds, values, options, run_metadata))
+            )
+
+        return call
+
+    def as_default(self) -> Scope:
+        """Returns a scope in which `eval()` and `Operation.run()` use this Session."""
+        return _DefaultSession(self)
+
+    def close(self) -> None:
+        """Cancels running loops, and frees the variables."""
+        self._switch.is_closed = True
+        self._steps.clear()
+        self._environment.store.clear()
+
+    def __enter__(self) -> Session:
+        if self._scopes is not None:
+            raise RuntimeError(
+                "this Session is already entered. Use as_default() to nest."
+            )
+        self._scopes = scopes = contextlib.ExitStack()
+        scopes.callback(self.close)
+        scopes.enter_context(DefaultGraph(self.graph))
+        return scopes.enter_context(self.as_default())
+
+    def __exit__(self, *_: Any) -> None:
+        scopes, self._scopes = self._scopes, None
+        if scopes:
+            scopes.close()
+
+
+class InteractiveSession(Session):
+    """A Session that is this thread's default until it is closed.
+
+    A `graph` that is given becomes the thread's default too.
+
+    >>> session = v1.InteractiveSession(graph=tf.Graph())
+    >>> int(tf.constant(3).eval())
+    3
+    >>> session.close()
+    """
+
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: Any = None
+    ) -> None:
+        super().__init__(target, graph, config)
+        home = current().home
+        self._installed: list[tuple[list[Any], Any]] = [
+            (home.interactive_sessions, self)
+        ]
+        if graph is not None:
+            self._installed.append((home.interactive_graphs, graph))
+        for defaults, value in self._installed:
+            defaults.append(value)
+
+    def close(self) -> None:
+        super().close()
+        while self._installed:
+            defaults, value = self._installed.pop()
+            defaults.remove(value)

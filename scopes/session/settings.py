@@ -1,0 +1,55 @@
+"""Reads a `ConfigProto` and `RunOptions`, and fills in `RunMetadata`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from runtime import errors
+from runtime.compiler.place import Placer
+from runtime.devices import cpu_devices
+from runtime.executor import Environment
+from runtime.formats import graph_writer, protos
+from runtime.ir import Function
+from runtime.store import Store
+from scopes.core import modes
+from scopes.core.eager import EAGER
+
+
+def environment_for(config: Any) -> tuple[Environment, int]:
+    """Returns where a Session runs, and its timeout in milliseconds or else 0."""
+    default = EAGER.environment
+    if config is None:
+        soft = default.placer.soft and (EAGER.soft_was_set or modes.executing_eagerly())
+        return default._replace(
+            placer=default.placer._replace(soft=soft), store=Store()
+        ), 0
+    config = protos.adopt("ConfigProto", config, "config")
+    count = config.device_count.get("CPU", 1)
+    if count < 1:
+        raise errors.NotFoundError(
+            None, None, "device_count must leave at least one CPU"
+        )
+    placer = Placer(cpu_devices(count), config.allow_soft_placement)
+    threads = max(config.intra_op_parallelism_threads, 0)
+    environment = Environment(placer, Store(), threads, config.log_device_placement)
+    return environment, config.operation_timeout_in_ms
+
+
+def checked_options(options: Any) -> Any:
+    options = protos.adopt("RunOptions", options, "options")
+    if options.trace_level:
+        raise errors.UnimplementedError(
+            None, None, "scopes does not support trace_level"
+        )
+    return options
+
+
+def report_partitions(placed: Function, run_metadata: Any) -> None:
+    """Writes one graph for each device that a run used."""
+    by_device: dict[str, list[str]] = {}
+    for node in placed.nodes.values():
+        by_device.setdefault(node.device, []).append(node.name)
+    del run_metadata.partition_graphs[:]
+    for names in by_device.values():
+        data = graph_writer.write_graph(placed.nodes, names).SerializeToString()
+        run_metadata.partition_graphs.add().ParseFromString(data)

@@ -1,0 +1,1 @@
+"""Variables, and the functions that create, update and collect them."""
