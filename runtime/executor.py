@@ -1,10 +1,10 @@
-"""Plans: functions that are compiled and ready to run, and a cache for them."""
+"""Plans: functions that are compiled and ready to run."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from runtime import errors, native
 from runtime.compiler.emit import Module
@@ -18,7 +18,6 @@ from runtime.ops.registry import KERNEL_ERRORS, quiet
 from runtime.store import Store
 
 Poll = Callable[[], None]
-_Entry = TypeVar("_Entry")
 
 
 class Environment(NamedTuple):
@@ -115,16 +114,3 @@ def _log_placement(function: Function) -> None:
         print(f"{node.name}: ({node.op}): {node.device}")
         for body in node.functions():
             _log_placement(body)
-
-
-class BoundedCache(dict[Hashable, _Entry], Generic[_Entry]):
-    """A dict that forgets its older half when it is full. Lookups cost nothing extra."""
-
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-
-    def add(self, key: Hashable, entry: _Entry) -> _Entry:
-        if len(self) >= self._limit:
-            for old in list(self)[: self._limit // 2]:
-                self.pop(old, None)
-        return self.setdefault(key, entry)

@@ -8,21 +8,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
+from sys import _getframe
 from types import CodeType
 
 Site = tuple[CodeType | str, int]  # or, once resolved, (file, line)
 
 _library_paths = [os.path.dirname(__file__) + os.sep, contextlib.__file__]
-
-
-class _LibraryFiles(dict[str, bool]):
-    def __missing__(self, filename: str) -> bool:
-        self[filename] = filename.startswith(tuple(_library_paths))
-        return self[filename]
-
-
-_is_library = _LibraryFiles()
+_is_library: dict[str, bool] = {}  # by file name
 
 
 def hide(directory: str) -> None:
@@ -33,10 +25,17 @@ def hide(directory: str) -> None:
 
 def user_site(skip: int = 2) -> Site:
     """Returns the innermost user's line, looking `skip` or more calls up."""
-    frame = sys._getframe(skip)
-    while _is_library[frame.f_code.co_filename] and frame.f_back:
-        frame = frame.f_back
-    return frame.f_code, frame.f_lasti
+    frame = _getframe(skip)
+    while True:
+        code = frame.f_code
+        try:
+            if not _is_library[code.co_filename] or not frame.f_back:
+                return code, frame.f_lasti
+            frame = frame.f_back
+        except KeyError:
+            _is_library[code.co_filename] = code.co_filename.startswith(
+                tuple(_library_paths)
+            )
 
 
 def resolve(site: Site) -> tuple[str, int]:

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from runtime import dtypes, errors, shapes
+from runtime.cache import BoundedCache
 from runtime.dtypes import DType
 from runtime.ir import Attrs, Effect, Function, Spec
 from runtime.ops.signature import Signature
@@ -26,6 +27,7 @@ Array = Any  # an array or a scalar of the device's module
 Xp = Any  # that module
 REQUIRED: Any = object()  # stands for the default of an attr that has none
 OPS: dict[str, OpDef] = {}
+_inferred: BoundedCache[tuple[Spec, ...]] = BoundedCache(4096)
 
 # Overflow and NaN are results, not warnings. NumPy keeps that setting in a context
 # variable, so `quiet().run(kernel, ...)` is much cheaper than `np.errstate`.
@@ -77,6 +79,7 @@ class OpDef:
         self.ref_inputs = sum(arg.ref for arg in self.signature.inputs)  # come first
         self._shape, self._shape_attrs = shape, _keywords(shape)
         self._kernel, self._ufunc = kernel, ufunc
+        self.has_kernel = bool(kernel or ufunc)
         self._kernel_attrs = _keywords(kernel) if kernel else ()
         self._bind_types = functools.lru_cache(maxsize=256)(self.signature.bind)
         OPS[name] = self
@@ -91,9 +94,9 @@ class OpDef:
 
     def effect_of(self, specs: Sequence[Spec], attrs: Attrs) -> Effect:
         effect = self.effect
-        for value in attrs.values():
-            if type(value) is Function:
-                effect = max(effect, value.effect)
+        if not self.has_kernel:
+            functions = (value for value in attrs.values() if type(value) is Function)
+            effect = max((function.effect for function in functions), default=effect)
         if not effect:
             for spec in specs:
                 if spec.ref:
@@ -102,6 +105,15 @@ class OpDef:
 
     def infer(self, specs: Sequence[Spec], attrs: Attrs) -> tuple[Spec, ...]:
         """Returns the outputs' specs. Raises `TypeError` or `ValueError`."""
+        for spec in specs:
+            if spec.value is not None or spec.partial is not None:
+                return self._infer(specs, attrs)
+        if not specs or not self.has_kernel:  # the attrs may hold arrays or functions
+            return self._infer(specs, attrs)
+        key = (self, *specs, *attrs.items())
+        return _inferred.get(key) or _inferred.add(key, self._infer(specs, attrs))
+
+    def _infer(self, specs: Sequence[Spec], attrs: Attrs) -> tuple[Spec, ...]:
         attrs = self.with_type_attrs(tuple([spec.dtype for spec in specs]), attrs)
         if self.ref_inputs and not all(s.ref for s in specs[: self.ref_inputs]):
             raise TypeError("it changes a variable, but was given a plain tensor")
@@ -138,10 +150,6 @@ class OpDef:
             return outputs  # an error only in a run that needs it
         results = (found,) if self.single else found
         return tuple(map(with_elements, outputs, results))
-
-    @property
-    def has_kernel(self) -> bool:
-        return bool(self._kernel or self._ufunc)
 
     def bind(
         self, xp: Xp, attrs: Attrs, store: Store | None = None, owner: Hashable = None

@@ -14,7 +14,7 @@ from runtime.ops import OpDef, array, basic, control_flow
 from scopes.core import modes
 from scopes.core.arrays import to_array
 from scopes.core.eager import EAGER, EagerOp
-from scopes.core.frame import Frame, current
+from scopes.core.frame import NO_SCOPE, Frame, current
 from scopes.core.graph import Graph
 from scopes.core.tensor import EagerHandle, EagerTensor, GraphTensor, Operand, Tensor
 
@@ -39,7 +39,11 @@ def apply(
             if type(x) not in _EAGER_TYPES:
                 break
         else:
+            if frame.scope is NO_SCOPE and op.single:
+                return EAGER.execute(op, inputs, attrs, HOST)
             return _run(frame, op, inputs, attrs)
+    elif inputs and type(inputs[0]) is GraphTensor and inputs[0].owner is builder:
+        return _build(frame, builder, op, inputs, attrs, name)
     graph = modes.builder_for(inputs, builder)
     if graph is EAGER:
         return _run(frame, op, _convert_inputs(op, inputs, None, ""), attrs)
@@ -50,15 +54,14 @@ def apply(
 
 
 def _run(frame: Frame, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None) -> Any:
-    device = HOST
-    if frame.table != {}:  # some scope is open, and it may be a device scope
-        device = EAGER.device_for(op, inputs, attrs, frame.stacks(EAGER))
+    stacks = frame.stacks(EAGER)
+    device = EAGER.device_for(op, inputs, attrs, stacks) if stacks.devices else HOST
     if attrs and op in control_flow.CALL:
         result = EAGER.call(attrs["f"], inputs, device)
     else:
         result = EAGER.execute(op, inputs, attrs, device)
     if frame.tapes:
-        attrs = frame.stacks(EAGER).with_gradient_override(op.name, op.complete(attrs))
+        attrs = stacks.with_gradient_override(op.name, op.complete(attrs))
         record = EagerOp(op, inputs, attrs, [result] if op.single else result)
         for tape in frame.tapes:
             tape.record(record, inputs)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import random
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from runtime import device_spec, errors, sites
+from runtime.cache import BoundedCache
 from runtime.compiler.place import Placer
 from runtime.devices import HOST, Device, cpu_devices
 from runtime.dtypes import DType, resource
-from runtime.executor import BoundedCache, Environment, Plan, never_stop
+from runtime.executor import Environment, Plan, never_stop
 from runtime.formats import protos
 from runtime.ir import Attrs, Function
 from runtime.ops import OpDef
@@ -20,6 +23,8 @@ from runtime.store import Store
 from scopes.core.operation import public_attr
 from scopes.core.stacks import EMPTY, Origin, Stacks
 from scopes.core.tensor import EagerHandle, EagerTensor
+
+_dtype_of, _array_of = operator.attrgetter("dtype"), operator.attrgetter("array")
 
 
 class EagerOp(NamedTuple):
@@ -67,6 +72,7 @@ class EagerContext:
 
     def configure(self, **changes: Any) -> None:
         self.environment = self.environment._replace(**changes)
+        self._kernels.clear()
         self._plans.clear()
 
     def device_for(
@@ -80,33 +86,38 @@ class EagerContext:
         def ask(function: Callable[[EagerOp], Any], device: str) -> Any:
             return function(EagerOp(op, inputs, op.complete(attrs), device=device))
 
-        steps = stacks.choose_device(ask)
-        wanted = device_spec.parse(steps[-1].device if steps else "")
+        origin = stacks.choose_device(ask)
+        wanted = device_spec.parse(origin.device)
         placer = self.environment.placer
         if device := placer.match(wanted, placer.devices):
-            return device, Origin(stacks, steps)
+            return device, origin
         raise errors.InvalidArgumentError(
             None,
             None,
             f"cannot run {op.name} at {sites.describe(sites.user_site())}: no device "
             f"matches {wanted.to_string()}, as asked by "
-            f"{Origin(stacks, steps).account_for_device()}. {placer.advice(wanted)}",
+            f"{origin.account_for_device()}. {placer.advice(wanted)}",
         )
 
     def execute(
         self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, device: Device
     ) -> Any:
         """Returns the output of an op that has just one, and otherwise a list."""
-        key: list[Hashable] = [op, device]
-        arrays = []
-        for x in inputs:
-            key.append(x.dtype)
-            arrays.append(x.array)
+        key: tuple[Any, ...]
+        arrays: tuple[Any, ...]
+        if len(inputs) == 2:  # worth a case of its own, being so common
+            x, y = inputs
+            key, arrays = (op, device, x.dtype, y.dtype), (x.array, y.array)
+        else:
+            key, arrays = (
+                (op, device, *map(_dtype_of, inputs)),
+                (*map(_array_of, inputs),),
+            )
         if attrs:
-            key += attrs.items()
+            key += tuple(attrs.items())
         try:
-            kernel, types = self._kernels.get(tuple(key)) or self._bind(
-                tuple(key), op, inputs, op.complete(attrs), device
+            kernel, types = self._kernels.get(key) or self._bind(
+                key, op, inputs, attrs, device
             )
             result = quiet().run(kernel, *arrays)
         except KERNEL_ERRORS as error:
@@ -114,8 +125,6 @@ class EagerContext:
             kind, cause = op.diagnose(error, given, arrays, op.complete(attrs))
             where = sites.describe(sites.user_site())
             raise kind(None, None, f"{op.name} at {where} failed: {cause}") from None
-        if self.environment.log_placement:
-            print(f"Executing op {op.name} in device {device.name}")
         if op.single:
             return EagerTensor(result, types[0], device)
         return [EagerTensor(result[i], dtype, device) for i, dtype in enumerate(types)]
@@ -125,13 +134,15 @@ class EagerContext:
         key: Hashable,
         op: OpDef,
         inputs: Sequence[Any],
-        attrs: Attrs,
+        attrs: Attrs | None,
         device: Device,
     ) -> tuple[Any, tuple[DType, ...]]:
-        attrs = op.with_type_attrs(tuple(x.dtype for x in inputs), attrs)
+        attrs = op.with_type_attrs(tuple(x.dtype for x in inputs), op.complete(attrs))
         if not op.has_kernel or op.ref_inputs:
             raise ValueError("this op works only in a graph")
         kernel = op.bind(device.xp, attrs, self.environment.store, op.name)
+        if self.environment.log_placement:
+            kernel = functools.partial(_announce, op, device, kernel)
         return self._kernels.add(key, (kernel, op.signature.output_dtypes(attrs)))
 
     def call(
@@ -148,6 +159,13 @@ class EagerContext:
             else EagerTensor(array, spec.dtype, place)
             for array, spec, place in zip(arrays, plan.specs, plan.devices, strict=True)
         ]
+
+
+def _announce(
+    op: OpDef, device: Device, kernel: Callable[..., Any], *arrays: Any
+) -> Any:
+    print(f"Executing op {op.name} in device {device.name}")
+    return kernel(*arrays)
 
 
 EAGER = EagerContext()

@@ -35,31 +35,18 @@ class Frame:
     """One entry of `scope`, on top of the frames that were open before it."""
 
     __slots__ = (
-        "builder",  # where ops go; None for the thread's default
-        "home",
-        "outer",
-        "scope",
-        "site",
-        "table",
-        "tapes",
-        "target",  # the builder that the entry is about
-        "value",
-    )
+        "builder", "home", "outer", "scope", "site", "table", "tapes", "target", "value",
+    )  # fmt: skip
 
-    def __init__(
-        self, outer: Frame, scope: Scope, target: Builder, value: Any, site: Site
-    ) -> None:
-        self.outer = outer
-        self.scope = scope
-        self.target = target
-        self.value = value
-        self.site = site
-        self.home: Home = outer.home
-        self.builder: Builder = outer.builder
-        self.tapes: tuple[Any, ...] = outer.tapes
-        self.table: Table | None = None
-        if scope.switches:
-            scope.switch(self)
+    builder: Builder  # where ops go; None for the thread's default
+    home: Home
+    outer: Frame
+    scope: Scope
+    site: Site
+    table: Table | None
+    tapes: tuple[Any, ...]
+    target: Builder  # the builder that the entry is about
+    value: Any
 
     def stacks(self, builder: Builder) -> Stacks:
         table = self.table
@@ -80,7 +67,7 @@ class Frame:
     def enclosing(self) -> Iterator[Frame]:
         """Yields this frame and those around it, ending with a thread's empty one."""
         frame = self
-        while frame.scope is not _NOTHING:
+        while frame.scope is not NO_SCOPE:
             yield frame
             frame = frame.scope.beneath(frame)
         yield frame
@@ -104,18 +91,33 @@ class Scope:
     def beneath(self, frame: Frame) -> Frame:
         return frame.outer
 
-    def push(self, outer: Frame, target: Builder, value: Any) -> None:
-        self._last_site = site = user_site(3)
-        _frame.set(Frame(outer, self, target, value, site))
+    def push(
+        self, outer: Frame, target: Builder, value: Any, site: Site | None = None
+    ) -> Frame:
+        """Opens an entry on top of `outer`."""
+        frame = Frame()
+        frame.outer = outer
+        frame.scope = self
+        frame.target = target
+        frame.value = value
+        frame.site = self._last_site = site or user_site(3)
+        frame.home = outer.home
+        frame.builder = outer.builder
+        frame.tapes = outer.tapes
+        frame.table = None
+        if self.switches:
+            self.switch(frame)
+        _set_frame(frame)
+        return frame
 
     def __enter__(self) -> Any:
         raise NotImplementedError
 
     def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
-        frame = current()
-        if frame.scope is self:
-            _frame.set(frame.outer)
-        elif _remove(frame, lambda entry: entry.scope is self) is None:
+        frame = _get_frame()
+        if frame is not None and frame.scope is self and frame.home is _thread.home:
+            _set_frame(frame.outer)
+        elif _remove(current(), lambda entry: entry.scope is self) is None:
             # A generator entered this scope in another thread or task, whose frames
             # cannot be reached from here. It will drop the entry when it next looks.
             _strays[weakref.ref(self, _forget_stray)] = self._last_site
@@ -148,24 +150,25 @@ class Scope:
         return functools.update_wrapper(wrapper, function)  # type: ignore[return-value]
 
 
-_NOTHING = Scope()
+NO_SCOPE = Scope()  # the scope of the empty frame that each thread starts from
 
 
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.home = Home()
-        self.empty = empty = object.__new__(Frame)
-        empty.scope, empty.home = _NOTHING, self.home
+        self.empty = empty = Frame()
+        empty.scope, empty.home = NO_SCOPE, self.home
         empty.builder, empty.tapes, empty.table = None, (), {}
 
 
 _thread = _Thread()
 _frame: ContextVar[Frame | None] = ContextVar("scopes_frame", default=None)
+_get_frame, _set_frame = _frame.get, _frame.set
 _strays: dict[weakref.ref[Scope], Site] = {}  # each site object marks one entry
 
 
 def current() -> Frame:
-    frame = _frame.get()
+    frame = _get_frame()
     if frame is None or frame.home is not _thread.home:  # inherited from another thread
         return _thread.empty
     return _without_strays(frame) if _strays else frame
@@ -174,12 +177,11 @@ def current() -> Frame:
 def _remove(frame: Frame, matches: Callable[[Frame], bool]) -> Frame | None:
     """Takes out the innermost matching entry, and keeps those opened after it."""
     later = []
-    while frame.scope is not _NOTHING:
+    while frame.scope is not NO_SCOPE:
         if matches(frame):
-            frame = frame.outer
+            _set_frame(frame := frame.outer)
             for kept in reversed(later):
-                frame = Frame(frame, kept.scope, kept.target, kept.value, kept.site)
-            _frame.set(frame)
+                frame = kept.scope.push(frame, kept.target, kept.value, kept.site)
             return frame
         later.append(frame)
         frame = frame.outer

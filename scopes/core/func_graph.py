@@ -34,7 +34,7 @@ class FuncGraph(Graph):
 
     def __init__(self, stem: str, is_body: bool = False, outer: Builder = None) -> None:
         super().__init__()
-        self._building_function = True
+        self.building_function = True
         self.name, self.is_body = Function.fresh_name(stem), is_body
         self.outer = outer = outer or modes.current_builder()
         self.root: Builder = getattr(

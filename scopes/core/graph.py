@@ -15,10 +15,11 @@ from scopes.core import names
 from scopes.core.frame import Frame, Scope, Table, current
 from scopes.core.group_lock import GroupLock
 from scopes.core.operation import Operation
-from scopes.core.stacks import EMPTY, NOTHING, Entry, Origin, Stacks
+from scopes.core.stacks import EMPTY, NOTHING, Entry, Stacks
 from scopes.core.tensor import GraphTensor, InaccessibleTensorError, Operand, Tensor
 
 _BUILDERS, _SNAPSHOTS = "builders", "snapshots"
+_new_tuple = tuple.__new__  # twice as fast as the constructor of a NamedTuple
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -92,7 +93,7 @@ class Graph:
         self.seed: int | None = None
         self.revision = 0  # counts changes to ops, which outdate plans
         self._collections: dict[Any, list[Any]] = {}
-        self._building_function = False
+        self.building_function = False
         self._finalized = False
         self._start_transients()
 
@@ -112,8 +113,13 @@ class Graph:
         self._start_transients()
 
     @property
-    def building_function(self) -> bool:
-        return self._building_function
+    def _building_function(self) -> bool:
+        """The name under which TensorFlow lets programs set the flag."""
+        return self.building_function
+
+    @_building_function.setter
+    def _building_function(self, flag: bool) -> None:
+        self.building_function = flag
 
     @property
     def finalized(self) -> bool:
@@ -148,7 +154,8 @@ class Graph:
             raise TypeError(f"a name must be a string, not {name!r}")
         if name[-1:] == "/":
             return names.checked(name[:-1])
-        return self.names.unique(names.checked(frame.stacks(self).prefix + name))
+        prefix = frame.stacks(self).prefix
+        return self.names.unique(prefix + names.checked(name, prefix != ""))
 
     # Adding and changing ops
 
@@ -179,50 +186,55 @@ class Graph:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             where = f"{name!r} ({op.name}) at {sites.describe(site)}"
             raise kind(f"cannot build {where}: {error}") from None
-        sources = tuple([(x.op.name, x.value_index) for x in inputs])
+        sources = tuple([x.output for x in inputs])
         effect = op.effect_of(specs, attrs)
-        node = Node(name, op.name, sources, (), attrs, "", outputs, effect, site)
-        operation = Operation(self, node)
-        self.apply_scopes(operation, [x.op for x in inputs], stacks)
-        self.publish([operation])
+        fields = (name, op.name, sources, (), attrs, "", outputs, effect, site, None)
+        operation = Operation(self, _new_tuple(Node, fields))
+        self.apply_scopes(operation, inputs, stacks)
+        self.publish((operation,))
         return operation
 
     def apply_scopes(
-        self, op: Operation, producers: Sequence[Any], stacks: Stacks
+        self, op: Operation, inputs: Sequence[GraphTensor], stacks: Stacks
     ) -> None:
         """Gives a new op its attrs, control inputs and device."""
-        node = op.node
-        attrs, controls = node.attrs, node.controls
+        name, kind, sources, controls, attrs, device, outputs, effect, site, _ = op.node
         if stacks.attrs:
             attrs = {**_scoped_attrs(op, stacks.attrs), **attrs}
         if stacks.gradient_overrides:
-            attrs = stacks.with_gradient_override(node.op, attrs)
+            attrs = stacks.with_gradient_override(kind, attrs)
         if stacks.colocations and (groups := stacks.colocation_groups()):
             groups.update(attrs.get(ir.COLOCATION, ()))
             attrs = {**attrs, ir.COLOCATION: tuple(sorted(groups))}
         if stacks.controls:
-            controls += tuple(
-                [each.name for _, each in stacks.control_inputs(producers)]
-            )
-
-        def ask(function: Callable[[Operation], Any], device: str) -> Any:
-            op.node = node._replace(attrs=attrs, controls=controls, device=device)
-            return function(op)
-
-        has_say = stacks.devices or stacks.colocations
-        steps = stacks.choose_device(ask, node.device) if has_say else ()
-        device = steps[-1].device if steps else node.device
-        op.node = Node(
-            *node[:3], controls, attrs, device, *node[6:9], Origin(stacks, steps)
+            awaited = stacks.control_inputs([x.op for x in inputs])
+            controls += tuple([each.name for _, each in awaited])
+        if (
+            attrs is not op.node.attrs or controls
+        ):  # which a device function may look at
+            op.node = op.node._replace(attrs=attrs, controls=controls)
+        origin = stacks.choose_device(op.ask_for_device, device)
+        fields = (
+            name,
+            kind,
+            sources,
+            controls,
+            attrs,
+            origin.device,
+            outputs,
+            effect,
+            site,
+            origin,
         )
+        op.node = _new_tuple(Node, fields)
 
     def publish(self, ops: Sequence[Operation]) -> None:
         """Adds ops in one step: a run sees all of them, or none."""
         self._require_open()
         with self._lock.hold(_BUILDERS):
-            for count, op in enumerate(ops):
+            for op in ops:
                 if self.ops.setdefault(op.name, op) is not op:
-                    for added in ops[:count]:
+                    for added in ops[: ops.index(op)]:
                         del self.ops[added.name]
                     raise ValueError(f"the graph already has an op named {op.name!r}")
 
@@ -294,8 +306,6 @@ class Graph:
         return found
 
     def as_operation(self, obj: Any) -> Operation:
-        if type(obj) is GraphTensor and obj.owner is self:
-            return obj.op
         found = self.as_graph_element(obj)
         return found if isinstance(found, Operation) else found.op
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 
 from runtime import forks
 
-_VALID = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\\/>-]*")
+_START, _REST = re.compile(r"[A-Za-z0-9.]"), re.compile(r"[A-Za-z0-9_.\\/>-]*")
 
 
 @functools.lru_cache(maxsize=4096)
-def checked(name: str) -> str:
-    if not _VALID.fullmatch(name):
+def checked(name: str, has_prefix: bool = False) -> str:
+    if not (_REST.fullmatch(name) and (has_prefix or _START.match(name))):
         raise ValueError(
             f"{name!r} is not a valid name. Start with a letter, a digit or a dot, "
             "and go on with those or _ - / \\ >."

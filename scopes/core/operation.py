@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from runtime import ir
@@ -27,9 +27,9 @@ class Operation:
 
     def __init__(self, graph: Any, node: Node) -> None:
         self.graph, self.name, self.node = graph, node.name, node
-        self.outputs = [
-            GraphTensor(self, i, spec) for i, spec in enumerate(node.outputs)
-        ]
+        self.outputs: list[GraphTensor] = []
+        for spec in node.outputs:
+            self.outputs.append(GraphTensor(self, len(self.outputs), spec))
 
     @property
     def type(self) -> str:
@@ -91,6 +91,11 @@ class Operation:
         """Runs the op in `session`, or else in the default Session."""
         session_for(self, session).run(self, feed_dict)
 
+    def ask_for_device(self, function: Callable[[Operation], Any], device: str) -> Any:
+        """Shows a device function this op, not yet published, as placed so far."""
+        self.node = self.node._replace(device=device)
+        return function(self)
+
     def refresh_outputs(self) -> None:
         """Brings the node up to date after `set_shape`."""
         self.graph.revise(
@@ -100,7 +105,7 @@ class Operation:
 
     def _set_device(self, device: Any) -> None:
         name = device_name(device or "")
-        origin = Origin(self.stacks)
+        origin = Origin(self.stacks, (), name)
         self.graph.revise(self, lambda node: node._replace(device=name, origin=origin))
 
     def _add_control_inputs(self, ops: Iterable[Operation]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtime import device_spec, ir, sites
@@ -52,8 +52,11 @@ class DeviceStep(NamedTuple):
     device: str  # as it stood once the entry had had its say
 
 
-class Stacks(NamedTuple):
-    """The scopes in force for one graph, or for the eager context; outermost first."""
+class Stacks:
+    """The scopes in force for one graph, or for the eager context; outermost first.
+
+    Once made it never changes: `after` gives a changed copy.
+    """
 
     names: tuple[Entry, ...] = ()
     devices: tuple[Entry, ...] = ()
@@ -65,8 +68,13 @@ class Stacks(NamedTuple):
     cause: Entry | None = None  # the entry that made these stacks...
     earlier: Stacks | None = None  # ...out of those
 
-    def after(self, cause: Entry, **changes: Any) -> Stacks:
-        return self._replace(cause=cause, earlier=self, **changes)
+    _origin: Origin | None = None
+
+    def after(self, cause: Entry | None, **changes: Any) -> Stacks:
+        changed = Stacks()
+        changed.__dict__ = self.__dict__ | changes
+        changed.cause, changed.earlier, changed._origin = cause, self, None
+        return changed
 
     @property
     def prefix(self) -> str:
@@ -87,27 +95,32 @@ class Stacks(NamedTuple):
             stacks = stacks.earlier
         return False
 
-    def choose_device(
-        self, ask: Callable[[Any, str], Any], device: str = ""
-    ) -> list[DeviceStep]:
-        """Walks the device scopes outwards. The last step has the op's device.
+    def choose_device(self, ask: Callable[[Any, str], Any], device: str = "") -> Origin:
+        """Walks the device scopes outwards, starting from `device`.
 
         `ask(function, device)` calls a device function on the op as placed so far.
         """
-        steps = []
+        if self._origin and not device:
+            return self._origin
+        steps, is_same_for_all_ops = [], not device
         for entry in reversed(self.devices):
             if entry.kind != "device" or entry.value is None:
                 break
             if callable(entry.value):
                 device = device_name(ask(entry.value, device) or "")
+                is_same_for_all_ops = False
             elif entry.value:
                 device = device_spec.fill(device, entry.value)
             steps.append(DeviceStep(entry, device))
         for entry in reversed(self.colocations):
+            is_same_for_all_ops = False  # since _set_device may yet move the anchor
             if entry.value.device:
-                steps.append(DeviceStep(entry, entry.value.device))
+                steps.append(DeviceStep(entry, device := entry.value.device))
                 break
-        return steps
+        origin = Origin(self, steps, device)
+        if is_same_for_all_ops:
+            self._origin = origin
+        return origin
 
     def colocation_groups(self) -> set[str]:
         return {group for entry in self.colocations for group in entry.value.groups}
@@ -125,7 +138,7 @@ class Stacks(NamedTuple):
     def for_function(self) -> Stacks:
         """A function may be called anywhere, so it keeps only what cannot wait."""
         devices = self.devices if self.has_device_function else ()
-        return Stacks(devices=devices, colocations=self.colocations)
+        return EMPTY.after(None, devices=devices, colocations=self.colocations)
 
     def function_key(self) -> tuple[Any, ...]:
         """Returns a value that is equal when `for_function` would be."""
@@ -135,7 +148,7 @@ class Stacks(NamedTuple):
 
     def for_body(self, keep_names: bool) -> Stacks:
         """A branch or a loop body belongs to the place where it is written."""
-        return self._replace(controls=(), names=self.names if keep_names else ())
+        return self.after(None, controls=(), names=self.names if keep_names else ())
 
 
 EMPTY = Stacks()
@@ -146,6 +159,7 @@ class Origin(NamedTuple):
 
     stacks: Stacks
     device_steps: Sequence[DeviceStep] = ()
+    device: str = ""
 
     def deciding_steps(self) -> list[DeviceStep]:
         """Returns the device steps that left a mark on the final device."""

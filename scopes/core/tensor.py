@@ -174,21 +174,18 @@ class Tensor(Operand):
 class GraphTensor(Tensor):
     """One output of an op."""
 
-    __slots__ = ("dtype", "op", "owner", "spec", "value_index")
+    __slots__ = ("dtype", "op", "output", "owner", "spec", "value_index")
     __hash__ = object.__hash__
 
     def __init__(self, op: Any, value_index: int, spec: Spec) -> None:
         self.op, self.value_index, self.spec = op, value_index, spec
         self.owner = op.graph
+        self.output: Output = (op.name, value_index)
         self.dtype = spec.dtype.as_ref if spec.ref else spec.dtype
 
     @property
     def graph(self) -> Any:
         return self.owner
-
-    @property
-    def output(self) -> Output:
-        return self.op.name, self.value_index
 
     @property
     def name(self) -> str:

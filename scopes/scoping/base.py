@@ -33,7 +33,5 @@ class StackScope(Scope):
 
     def derive(self, frame: Frame, table: Table) -> Table:
         entry = Entry(self.kind, frame.value, frame.site)
-        return {
-            **table,
-            frame.target: self.update(frame.outer.stacks(frame.target), entry),
-        }
+        stacks = table.get(frame.target) or frame.target.base_stacks
+        return {**table, frame.target: self.update(stacks, entry)}

@@ -11,7 +11,7 @@ from scopes.core.func_graph import FuncGraph
 from scopes.core.graph import Graph, graph_method
 from scopes.core.operation import Operation
 from scopes.core.stacks import Entry, Stacks
-from scopes.core.tensor import Operand
+from scopes.core.tensor import GraphTensor, Operand
 from scopes.scoping.base import StackScope
 
 
@@ -26,9 +26,15 @@ class ControlScope(StackScope):
             for each in filter(callable, self.argument):
                 each()
             return []
-        if type(builder) is FuncGraph:
-            return [op for each in self.argument if (op := _within(builder, each))]
-        return list(map(builder.as_operation, self.argument))
+        ops = []
+        for each in self.argument:
+            if type(each) is GraphTensor and each.owner is builder:
+                ops.append(each.op)
+            elif not isinstance(builder, FuncGraph):
+                ops.append(builder.as_operation(each))
+            elif op := _within(builder, each):
+                ops.append(op)
+        return ops
 
     def update(self, stacks: Stacks, entry: Entry) -> Stacks:
         if entry.value is None:
@@ -61,7 +67,7 @@ def control_dependencies(control_inputs: Iterable[Any] | None) -> ControlScope:
     ...         tf.constant(0).op.control_inputs
     [<tf.Operation 'first' type=NoOp>]
     """
-    return ControlScope(None if control_inputs is None else list(control_inputs))
+    return ControlScope(None if control_inputs is None else [*control_inputs])
 
 
 @graph_method("control_dependencies")
@@ -69,4 +75,4 @@ def _graph_control_dependencies(
     self: Graph, control_inputs: Iterable[Any] | None
 ) -> ControlScope:
     """Like `control_dependencies`, for this graph."""
-    return ControlScope(None if control_inputs is None else list(control_inputs), self)
+    return ControlScope(None if control_inputs is None else [*control_inputs], self)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from runtime.device_spec import parse
 from scopes.core.graph import Graph, graph_method
 from scopes.core.stacks import Entry, Stacks, device_name
 from scopes.scoping.base import StackScope
@@ -18,6 +19,9 @@ class DeviceScope(StackScope):
 
 
 def _request(device: Any) -> Any:
+    if type(device) is str:
+        parse(device)  # so that a malformed name fails here, and not at the next op
+        return device
     return device if device is None or callable(device) else device_name(device)
 
 

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterable
 from typing import Any
 
-from scopes.core import modes
+from scopes.core import modes, names
 from scopes.core.eager import EAGER
 from scopes.core.frame import Builder, Frame, current
 from scopes.core.graph import Graph, graph_method
@@ -39,9 +39,11 @@ class NameScope(StackScope):
 def _prefix(name: str | None, frame: Frame, builder: Builder) -> str:
     if not name:
         return ""
-    if builder is not EAGER:
-        return builder.claim_name(name, frame) + "/"
-    return name if name.endswith("/") else f"{frame.stacks(EAGER).prefix}{name}/"
+    if name[-1] == "/":
+        return name if builder is EAGER else names.checked(name)
+    if builder is EAGER:
+        return f"{frame.stacks(EAGER).prefix}{name}/"
+    return builder.claim_name(name, frame) + "/"
 
 
 class OpScope(NameScope):
@@ -89,6 +91,8 @@ def name_scope(name: str) -> NameScope:
 @graph_method("name_scope")
 def _graph_name_scope(self: Graph, name: str | None) -> NameScope:
     """Like `name_scope`, for this graph. `None` clears the prefix."""
+    if not isinstance(name, str | None):
+        raise TypeError(f"a name must be a string or None, not {name!r}")
     return NameScope(name, self)
 
 

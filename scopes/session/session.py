@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtime import errors
+from runtime.cache import BoundedCache
 from runtime.compiler.place import Placement
-from runtime.executor import BoundedCache, with_timeout
+from runtime.executor import with_timeout
 from runtime.ir import postorder
 from scopes.core import modes, nest
 from scopes.core.frame import Scope, current
