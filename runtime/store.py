@@ -144,9 +144,8 @@ class Store:
         """Returns the stream of a random op, at the point where it last stopped."""
         key = (owner, seed, seed2)
         with self._lock:
-            stream = self._streams[key] = self._streams.pop(key, None) or Stream(
-                seed, seed2
-            )
+            known = self._streams.pop(key, None)
+            stream = self._streams[key] = known or Stream(seed, seed2)
             if self._max_streams and len(self._streams) > self._max_streams:
                 del self._streams[next(iter(self._streams))]
         return stream

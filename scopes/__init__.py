@@ -3,11 +3,13 @@
 `import scopes as tf` is TensorFlow 2's API, and `scopes.compat.v1` is TensorFlow 1's.
 """
 
-from scopes import _bootstrap  # noqa: F401 - checks that `runtime` is ours, so it is first
+from scopes import _bootstrap  # first, since it checks that `runtime` is ours
 
 # isort: split
-from scopes import api, compat, math, nn, random
-from scopes.api import *  # noqa: F403
+import typing as _typing
+
+from scopes import _namespaces
+from scopes.api.common import *
 from scopes.autodiff.symbolic import gradients
 from scopes.control_flow import cond, while_loop
 from scopes.core.apply import convert_to_tensor
@@ -36,39 +38,26 @@ from scopes.variables.variable import Variable
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Variable",
-    "argmax",
-    "argmin",
-    "compat",
-    "cond",
-    "constant",
-    "convert_to_tensor",
-    "expand_dims",
-    "gather",
-    "gradients",
-    "math",
-    "name_scope",
-    "nn",
-    "norm",
-    "ones_like",
-    "pad",
-    "random",
-    "random_normal_initializer",
-    "random_uniform_initializer",
-    "reduce_all",
-    "reduce_any",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_sum",
-    "shape",
-    "size",
-    "squeeze",
-    "transpose",
-    "where",
-    "while_loop",
-    "zeros_like",
-]
-__all__ += api.__all__
+
+if _typing.TYPE_CHECKING:
+    from scopes import (
+        compat,
+        config,
+        debugging,
+        dtypes,
+        errors,
+        graph_util,
+        linalg,
+        math,
+        nest,
+        nn,
+        random,
+        train,
+    )
+    from scopes.api.wide import *
+
+__getattr__, __dir__ = _namespaces.attach(
+    __name__,
+    "compat config debugging dtypes errors graph_util linalg math nest nn random train",
+    "scopes.api.wide",
+)

@@ -11,7 +11,7 @@ from typing import Any
 
 from runtime.ir import Function, Node
 from scopes.core.graph import Graph
-from scopes.core.stacks import Origin
+from scopes.core.stacks import Stacks
 
 # Light enough to read black text on, and distinct for colour-blind readers.
 _COLOURS = ("#b3d9ff", "#ffd699", "#b8e6c8", "#f2c2dd", "#fff3a3", "#d4c6f0", "#b5e8e8")
@@ -89,7 +89,7 @@ def _text(*lines: str) -> str:
 
 
 def _is_lifted(node: Node) -> bool:
-    return isinstance(node.origin, Origin) and node.origin.stacks.is_lifted
+    return isinstance(node.origin, Stacks) and node.origin.is_lifted
 
 
 class _Drawing:
@@ -112,7 +112,8 @@ class _Drawing:
             self._lines.append("}")
         head = [
             "digraph {",
-            'graph [fontname="Helvetica", fontsize=11, compound=true, ranksep=0.3, color="#777777"]',
+            'graph [fontname="Helvetica", fontsize=11, compound=true]',
+            'graph [ranksep=0.3, color="#777777"]',
             'node [fontname="Helvetica", fontsize=10, shape=box, style="rounded,filled"]',
             "edge [arrowsize=0.6]",
         ]

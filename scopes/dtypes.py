@@ -24,28 +24,3 @@ from runtime.dtypes import (
     variant,
 )
 from scopes.ops.math import cast
-
-__all__ = [
-    "DType",
-    "as_dtype",
-    "bool",
-    "cast",
-    "complex128",
-    "complex64",
-    "double",
-    "float16",
-    "float32",
-    "float64",
-    "half",
-    "int16",
-    "int32",
-    "int64",
-    "int8",
-    "resource",
-    "string",
-    "uint16",
-    "uint32",
-    "uint64",
-    "uint8",
-    "variant",
-]

@@ -1,5 +1,3 @@
 """Linear algebra."""
 
 from scopes.ops.linalg import matmul, norm
-
-__all__ = ["matmul", "norm"]

@@ -7,11 +7,3 @@ from scopes.core.nest import (
     map_structure,
     pack_sequence_as,
 )
-
-__all__ = [
-    "assert_same_structure",
-    "flatten",
-    "is_nested",
-    "map_structure",
-    "pack_sequence_as",
-]

@@ -22,25 +22,3 @@ from scopes.ops.nn import (
     softplus,
     sparse_softmax_cross_entropy_with_logits,
 )
-
-__all__ = [
-    "avg_pool",
-    "avg_pool2d",
-    "bias_add",
-    "conv2d",
-    "depth_to_space",
-    "elu",
-    "l2_loss",
-    "log_softmax",
-    "max_pool",
-    "max_pool2d",
-    "moments",
-    "relu",
-    "sigmoid",
-    "softmax",
-    "softmax_cross_entropy_with_logits",
-    "softplus",
-    "space_to_depth",
-    "sparse_softmax_cross_entropy_with_logits",
-    "tanh",
-]

@@ -1,5 +1,3 @@
 """Random numbers."""
 
 from scopes.ops.random import normal, set_seed, truncated_normal, uniform
-
-__all__ = ["normal", "set_seed", "truncated_normal", "uniform"]

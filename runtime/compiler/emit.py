@@ -54,11 +54,8 @@ class Module:
         accelerator: Accelerator | None,
         poll_often: bool,
     ) -> None:
-        self._store, self._accelerator, self._poll_often = (
-            store,
-            accelerator,
-            poll_often,
-        )
+        self._store, self._accelerator = store, accelerator
+        self._poll_often = poll_often
         self._namespace: dict[str, Any] = {"__builtins__": {}, "truth": _truth}
         self._names: dict[Value, str] = {}
         self._serials = itertools.count()
@@ -162,10 +159,8 @@ class Module:
         ]
 
     def _chain(self, chain: Chain) -> str:
-        accelerator, python = (
-            self._accelerator,
-            self._define(chain.block, is_chain=True),
-        )
+        accelerator = self._accelerator
+        python = self._define(chain.block, is_chain=True)
         assert accelerator
         table = self._later(
             lambda: accelerator.chain(chain.block, self._namespace[python])

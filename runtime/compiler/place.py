@@ -143,7 +143,7 @@ def _groups(graph: Mapping[str, Node], names: Iterable[str]) -> list[list[Node]]
             leader[name] = name
             node = graph[name]
             for other in (*node.groups(), _variable_of(graph, node)):
-                if other in graph:
+                if other is not None and other in graph:
                     pending.append(other)
                     ties.append((name, other))
     for name, other in ties:

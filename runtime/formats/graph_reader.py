@@ -128,10 +128,9 @@ class _Reader:
         signature = proto.signature
         params = {}
         for arg, spec in zip(signature.input_arg, specs, strict=True):
-            attrs = {"dtype": dtypes.base(arg.type), "shape": spec.shape}
-            outputs = (
-                spec._replace(dtype=attrs["dtype"], ref=arg.is_ref and spec.ref),
-            )
+            dtype = dtypes.base(arg.type)
+            attrs = {"dtype": dtype, "shape": spec.shape}
+            outputs = (spec._replace(dtype=dtype, ref=arg.is_ref and spec.ref),)
             params[arg.name] = Node(arg.name, "Placeholder", (), (), attrs, "", outputs)
         types = {node.name: node.op for node in proto.node_def}
 

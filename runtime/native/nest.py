@@ -106,7 +106,8 @@ class Writer:
         each_row, finished = b.label(), b.label()
         (row,) = b.merge(each_row, [first_row])
         b.continue_if(b.compare("slt", row, row_end), finished)
-        position, rest = [], row
+        position: list[Reg] = []
+        rest = row
         for size in outer[:0:-1]:
             position.insert(0, b.op("urem", rest, size))
             rest = b.op("udiv", rest, size)

@@ -94,7 +94,7 @@ class Signature:
         """`attrs` must include those that `bind` returned."""
         found: list[DType] = []
         for arg in self.outputs:
-            kind = arg.fixed or attrs[arg.type]
+            kind: Any = arg.fixed or attrs[arg.type]
             if arg.length == "":
                 found += kind
             else:

@@ -38,7 +38,7 @@ class _FirstOrder:
     def __call__(self, op: Op, grads: Grads) -> list[Tensor | None]:
         outputs = op.outputs
         seeds = walk.or_zero_gradients(
-            *([each[i] for i in self._seeded] for each in (grads, outputs))
+            [grads[i] for i in self._seeded], [outputs[i] for i in self._seeded]
         )
         saved = zip(reversed(self._saved), reversed(outputs), strict=False)
         found = call(

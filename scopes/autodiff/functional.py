@@ -117,7 +117,7 @@ def _if_gradient(
         with branch.as_default():
             passed = [*seeds.values(), *pullback.captures(args, stand_ins)]
             branch.outputs = call(pullback.backward.finish(), passed)
-    grads = build_branch(condition, *backwards)
+    grads = build_branch(condition, backwards[0], backwards[1])
     return {index + 1: grad for index, grad in zip(params, grads, strict=True)}
 
 

@@ -9,7 +9,7 @@ from runtime.ir import GRADIENT_TYPE, Function, Node, Output
 from scopes.autodiff import walk
 from scopes.core.apply import from_array
 from scopes.core.func_graph import FuncGraph
-from scopes.core.tensor import GraphTensor, Tensor
+from scopes.core.tensor import Tensor
 from scopes.ops.gradients import GRADIENTS
 
 
@@ -71,7 +71,7 @@ class Pullback:
             found.append(x)
         return found
 
-    def twin(self, extra_results: Iterable[GraphTensor]) -> Function:
+    def twin(self, extra_results: Iterable[Tensor]) -> Function:
         self.forward.outputs += extra_results
         return self.forward.finish(targets=self._targets)
 

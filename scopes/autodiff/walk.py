@@ -18,9 +18,7 @@ from scopes.ops.gradients import SELECTIVE, Op, gradient_of
 from scopes.scoping.colocate_with import colocate_with
 from scopes.scoping.name_scope import op_scope
 
-Producer = Callable[
-    [Any], Op | None
-]  # the op that made a tensor, if the walk may see it
+Producer = Callable[[Any], Op | None]  # a tensor's op, if the walk may see it
 
 
 class UnconnectedGradients(enum.Enum):
@@ -129,9 +127,9 @@ def _seed(target: Tensor, seed: Any) -> Tensor:
 
 @contextlib.contextmanager
 def _scopes_for(op: Op, colocate: bool) -> Iterator[None]:
-    with op_scope(None, f"{op.name}_grad"):
-        with colocate_with(op) if colocate else contextlib.nullcontext():
-            yield
+    beside = colocate_with(op) if colocate else contextlib.nullcontext()
+    with op_scope(None, f"{op.name}_grad"), beside:
+        yield
 
 
 def _differentiate(op: Op, grads: list[Tensor | None], wanted: list[bool]) -> list[Any]:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scopes import compat
+from scopes._namespaces import exported
 
 
 class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -37,12 +38,9 @@ class _Alias(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def exec_module(self, module: types.ModuleType) -> None:
         assert module.__spec__
         real = module.__spec__.loader_state
-        names = getattr(real, "__all__", [])
-        vars(module).update({name: getattr(real, name) for name in names})
+        vars(module).update(exported(real))
         vars(module).update(
-            __all__=names,
-            __getattr__=lambda name: getattr(real, name),
-            __dir__=lambda: dir(real),
+            __getattr__=lambda name: getattr(real, name), __dir__=lambda: dir(real)
         )
 
 

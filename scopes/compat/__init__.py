@@ -1,14 +1,13 @@
 """The APIs of both TensorFlow generations: `v1`, and `v2`, which is `scopes` itself."""
 
-import sys
-from typing import Any
+import sys as _sys
+import typing as _typing
 
-from scopes.compat import v1
+from scopes import _namespaces
 
-__all__ = ["v1"]
+if _typing.TYPE_CHECKING:
+    from scopes.compat import v1
 
-
-def __getattr__(name: str) -> Any:
-    if name == "v2":
-        return sys.modules["scopes"]
-    raise AttributeError(f"scopes.compat has no {name!r}")
+__getattr__, __dir__ = _namespaces.attach(
+    __name__, "v1", computed={"v2": lambda: _sys.modules["scopes"]}
+)

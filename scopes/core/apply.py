@@ -112,7 +112,7 @@ def _convert_inputs(
             is_index = op.signature.allowed.get(arg.type) is dtypes.INDICES
             if is_index and not hint and not isinstance(x, np.ndarray | np.generic):
                 hint = dtypes.int32
-            name = graph and graph.names.unique(f"{op_name}/{arg.name}") + "/"
+            name = graph.names.unique(f"{op_name}/{arg.name}") + "/" if graph else None
             x = convert_to_tensor(x, dtype_hint=hint, name=name)
             if arg.length != "":
                 types.setdefault(arg.type, x.dtype)

@@ -19,9 +19,13 @@ _SAFE_FLOAT = 65504  # every floating dtype holds it
 
 def to_array(value: Any, dtype: DType | None = None) -> Any:
     """Returns a new array. NumPy values are cast to `dtype`; Python's must fit it."""
-    if type(value) in (float, int) and dtype and -_SAFE_FLOAT < value < _SAFE_FLOAT:
-        if dtype.is_floating or (type(value) is int and dtype in dtypes.INDICES):
-            return np.array(value, dtype.numpy)
+    if (
+        type(value) in (float, int)
+        and dtype
+        and -_SAFE_FLOAT < value < _SAFE_FLOAT
+        and (dtype.is_floating or (type(value) is int and dtype in dtypes.INDICES))
+    ):
+        return np.array(value, dtype.numpy)
     array = _as_numpy(value)
     if array.dtype.kind in "OSU":
         return _from_objects(value, dtype)

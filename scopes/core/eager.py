@@ -7,7 +7,7 @@ import operator
 import random
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from runtime import device_spec, errors, sites
 from runtime.cache import BoundedCache
@@ -21,26 +21,28 @@ from runtime.ops import OpDef
 from runtime.ops.registry import KERNEL_ERRORS, quiet
 from runtime.store import Store
 from scopes.core.operation import public_attr
-from scopes.core.stacks import EMPTY, Origin, Stacks
+from scopes.core.stacks import EMPTY, Stacks
 from scopes.core.tensor import EagerHandle, EagerTensor
 
 _dtype_of, _array_of = operator.attrgetter("dtype"), operator.attrgetter("array")
 
 
-class EagerOp(NamedTuple):
+class EagerOp:
     """An op that runs eagerly, as device functions and gradient functions see it."""
 
-    definition: OpDef
-    inputs: Sequence[Any]
-    attrs: Attrs
-    outputs: Sequence[Any] = ()
-    device: str = ""
+    __slots__ = ("attrs", "definition", "device", "inputs", "name", "outputs", "type")
 
-    @property
-    def type(self) -> str:
-        return self.definition.name
-
-    name = type
+    def __init__(
+        self,
+        definition: OpDef,
+        inputs: Sequence[Any],
+        attrs: Attrs,
+        outputs: Sequence[Any] = (),
+        device: str = "",
+    ) -> None:
+        self.definition, self.attrs, self.device = definition, attrs, device
+        self.inputs, self.outputs = inputs, outputs
+        self.name = self.type = definition.name
 
     @property
     def node_def(self) -> Any:
@@ -51,8 +53,6 @@ class EagerOp(NamedTuple):
     def get_attr(self, name: str) -> Any:
         given = tuple(x.dtype for x in self.inputs)
         return public_attr(self.definition.with_type_attrs(given, self.attrs), name)
-
-    __eq__, __hash__ = object.__eq__, object.__hash__  # type: ignore[assignment]
 
 
 class EagerContext:
@@ -82,21 +82,23 @@ class EagerContext:
 
     def locate(
         self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, stacks: Stacks
-    ) -> tuple[Device, Origin]:
+    ) -> tuple[Device, Stacks]:
         def ask(function: Callable[[EagerOp], Any], device: str) -> Any:
             return function(EagerOp(op, inputs, op.complete(attrs), device=device))
 
-        origin = stacks.choose_device(ask)
-        wanted = device_spec.parse(origin.device)
+        name = stacks.plain_device()
+        if name is None:
+            name, stacks = stacks.choose_device(ask)
+        wanted = device_spec.parse(name)
         placer = self.environment.placer
         if device := placer.match(wanted, placer.devices):
-            return device, origin
+            return device, stacks
         raise errors.InvalidArgumentError(
             None,
             None,
             f"cannot run {op.name} at {sites.describe(sites.user_site())}: no device "
             f"matches {wanted.to_string()}, as asked by "
-            f"{origin.account_for_device()}. {placer.advice(wanted)}",
+            f"{stacks.account_for_device()}. {placer.advice(wanted)}",
         )
 
     def execute(

@@ -176,7 +176,7 @@ def current() -> Frame:
 
 def _remove(frame: Frame, matches: Callable[[Frame], bool]) -> Frame | None:
     """Takes out the innermost matching entry, and keeps those opened after it."""
-    later = []
+    later: list[Frame] = []
     while frame.scope is not NO_SCOPE:
         if matches(frame):
             _set_frame(frame := frame.outer)

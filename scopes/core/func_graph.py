@@ -37,9 +37,7 @@ class FuncGraph(Graph):
         self.building_function = True
         self.name, self.is_body = Function.fresh_name(stem), is_body
         self.outer = outer = outer or modes.current_builder()
-        self.root: Builder = getattr(
-            outer, "root", outer
-        )  # the first that is no function
+        self.root: Builder = getattr(outer, "root", outer)  # which is no function
         self.seed = outer.seed
         self.op_seeds = itertools.count()
         self.inputs: list[GraphTensor] = []
@@ -47,9 +45,7 @@ class FuncGraph(Graph):
         self.externals: dict[GraphTensor, Tensor] = {}
         self.awaited: dict[Operation, None] = {}  # outer ops in control_dependencies
         self.variables: dict[int, Any] = {}  # those that it reads, by id
-        self.arguments: dict[
-            GraphTensor, Tensor
-        ] = {}  # of the call that it is traced for
+        self.arguments: dict[GraphTensor, Tensor] = {}  # of the call being traced
         self.on_variable: Callable[[Any], None] | None = None
         self._placeholders: dict[int, GraphTensor] = {}
         # Under `function` every effect happens, in program order. In a Session's
@@ -120,10 +116,8 @@ class FuncGraph(Graph):
             tensor = self.outer.capture(tensor)
         if id(tensor) not in self._placeholders:
             placeholder = self._placeholder(tensor.spec, "capture")
-            self._placeholders[id(tensor)], self.externals[placeholder] = (
-                placeholder,
-                tensor,
-            )
+            self._placeholders[id(tensor)] = placeholder
+            self.externals[placeholder] = tensor
         return self._placeholders[id(tensor)]
 
     def _embed(self, tensor: Any) -> GraphTensor:

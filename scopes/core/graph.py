@@ -187,10 +187,17 @@ class Graph:
             where = f"{name!r} ({op.name}) at {sites.describe(site)}"
             raise kind(f"cannot build {where}: {error}") from None
         sources = tuple([x.output for x in inputs])
-        effect = op.effect_of(specs, attrs)
-        fields = (name, op.name, sources, (), attrs, "", outputs, effect, site, None)
-        operation = Operation(self, _new_tuple(Node, fields))
-        self.apply_scopes(operation, inputs, stacks)
+        effect, device = op.effect_of(specs, attrs), stacks.plain_device()
+        fields = (name, op.name, sources, (), attrs, device or "", outputs, effect)
+        operation = Operation(self, _new_tuple(Node, (*fields, site, stacks)))
+        if (
+            device is None
+            or stacks.attrs
+            or stacks.controls
+            or stacks.gradient_overrides
+        ):
+            operation.node = operation.node._replace(device="")
+            self.apply_scopes(operation, inputs, stacks)
         self.publish((operation,))
         return operation
 
@@ -198,35 +205,18 @@ class Graph:
         self, op: Operation, inputs: Sequence[GraphTensor], stacks: Stacks
     ) -> None:
         """Gives a new op its attrs, control inputs and device."""
-        name, kind, sources, controls, attrs, device, outputs, effect, site, _ = op.node
+        attrs, controls = op.node.attrs, op.node.controls
         if stacks.attrs:
             attrs = {**_scoped_attrs(op, stacks.attrs), **attrs}
-        if stacks.gradient_overrides:
-            attrs = stacks.with_gradient_override(kind, attrs)
-        if stacks.colocations and (groups := stacks.colocation_groups()):
+        attrs = stacks.with_gradient_override(op.type, attrs)
+        if groups := stacks.colocation_groups():
             groups.update(attrs.get(ir.COLOCATION, ()))
             attrs = {**attrs, ir.COLOCATION: tuple(sorted(groups))}
-        if stacks.controls:
-            awaited = stacks.control_inputs([x.op for x in inputs])
-            controls += tuple([each.name for _, each in awaited])
-        if (
-            attrs is not op.node.attrs or controls
-        ):  # which a device function may look at
-            op.node = op.node._replace(attrs=attrs, controls=controls)
-        origin = stacks.choose_device(op.ask_for_device, device)
-        fields = (
-            name,
-            kind,
-            sources,
-            controls,
-            attrs,
-            origin.device,
-            outputs,
-            effect,
-            site,
-            origin,
-        )
-        op.node = _new_tuple(Node, fields)
+        awaited = stacks.control_inputs([x.op for x in inputs])
+        controls += tuple([each.name for _, each in awaited])
+        op.node = op.node._replace(attrs=attrs, controls=controls)
+        device, stacks = stacks.choose_device(op.ask_for_device, op.device)
+        op.node = op.node._replace(device=device, origin=stacks)
 
     def publish(self, ops: Sequence[Operation]) -> None:
         """Adds ops in one step: a run sees all of them, or none."""

@@ -79,7 +79,8 @@ def first_in_graph(values: Iterable[Any]) -> Any:
         elif isinstance(value, Operation):
             return value
         elif isinstance(value, list | tuple) and not set(map(type, value)) <= _NUMBERS:
-            if (found := first_in_graph(value)) is not None:
+            found = first_in_graph(value)
+            if found is not None:
                 return found
     return None
 

@@ -60,7 +60,7 @@ def refill(structure: Any, leaves: Iterator[Any]) -> Any:
     items = {key: values[key] for key in structure}
     if isinstance(structure, collections.defaultdict):
         return collections.defaultdict(structure.default_factory, items)
-    return type(structure)(items)
+    return type(structure)(items)  # type: ignore[call-arg]
 
 
 def flatten_up_to(
@@ -69,13 +69,14 @@ def flatten_up_to(
     """Returns what `structure` has at each leaf of `shallow`, even if that is nested."""
     if not isinstance(shallow, _NESTED):
         return [structure]
-    is_sequence = isinstance(shallow, list | tuple)
-    keys = range(len(shallow)) if is_sequence else _keys(shallow)
-    if not (
-        isinstance(structure, list | tuple if is_sequence else Mapping)
-        and len(structure) == len(shallow)
-        and (is_sequence or structure.keys() == shallow.keys())
-    ):
+    keys: Any
+    if isinstance(shallow, Mapping):
+        keys = _keys(shallow)
+        fits = isinstance(structure, Mapping) and structure.keys() == shallow.keys()
+    else:
+        keys = range(len(shallow))
+        fits = isinstance(structure, list | tuple) and len(structure) == len(shallow)
+    if not fits:
         raise error(f"{structure!r} does not have the structure of {shallow!r}")
     return [
         x for key in keys for x in flatten_up_to(shallow[key], structure[key], error)

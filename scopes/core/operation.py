@@ -9,7 +9,7 @@ from runtime import ir
 from runtime.formats import attrs as attr_format, graph_writer
 from runtime.ir import Attrs, Encoded, Node
 from runtime.ops import OPS, OpDef
-from scopes.core.stacks import EMPTY, Origin, Stacks, device_name
+from scopes.core.stacks import EMPTY, Stacks, device_name
 from scopes.core.tensor import GraphTensor, session_for
 from scopes.core.tensor_shape import TensorShape
 
@@ -59,7 +59,7 @@ class Operation:
     @property
     def stacks(self) -> Stacks:
         origin = self.node.origin
-        return origin.stacks if isinstance(origin, Origin) else EMPTY
+        return origin if isinstance(origin, Stacks) else EMPTY
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -105,7 +105,7 @@ class Operation:
 
     def _set_device(self, device: Any) -> None:
         name = device_name(device or "")
-        origin = Origin(self.stacks, (), name)
+        origin = self.stacks.with_steps(())
         self.graph.revise(self, lambda node: node._replace(device=name, origin=origin))
 
     def _add_control_inputs(self, ops: Iterable[Operation]) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtime import device_spec, ir, sites
 from runtime.device_spec import DeviceSpec
 
+Ask = Callable[[Any, str], Any]  # calls a device function on an op as placed so far
 NOTHING: Any = object()  # the value of an entry whose scope takes no argument
 
 
@@ -55,26 +56,39 @@ class DeviceStep(NamedTuple):
 class Stacks:
     """The scopes in force for one graph, or for the eager context; outermost first.
 
-    Once made it never changes: `after` gives a changed copy.
+    Once made it never changes: `after` gives a changed copy. An op keeps the stacks
+    that it was made under, so that they can explain it later.
     """
 
-    names: tuple[Entry, ...] = ()
-    devices: tuple[Entry, ...] = ()
-    colocations: tuple[Entry, ...] = ()
-    controls: tuple[Entry, ...] = ()
-    attrs: Mapping[str, Any] = {}
-    gradient_overrides: Mapping[str, str] = {}
-    container: str = ""
-    cause: Entry | None = None  # the entry that made these stacks...
-    earlier: Stacks | None = None  # ...out of those
+    __slots__ = (
+        "attrs", "cause", "colocations", "container", "controls", "devices", "earlier",
+        "gradient_overrides", "names", "steps",
+    )  # fmt: skip
 
-    _origin: Origin | None = None
+    def __init__(self) -> None:
+        self.names: tuple[Entry, ...] = ()
+        self.devices: tuple[Entry, ...] = ()
+        self.colocations: tuple[Entry, ...] = ()
+        self.controls: tuple[Entry, ...] = ()
+        self.attrs: Mapping[str, Any] = {}
+        self.gradient_overrides: Mapping[str, str] = {}
+        self.container = ""
+        self.cause: Entry | None = None  # the entry that made these stacks...
+        self.earlier: Stacks | None = None  # ...out of those
+        self.steps: Sequence[DeviceStep] | None = None  # see `choose_device`
 
     def after(self, cause: Entry | None, **changes: Any) -> Stacks:
-        changed = Stacks()
-        changed.__dict__ = self.__dict__ | changes
-        changed.cause, changed.earlier, changed._origin = cause, self, None
-        return changed
+        new = object.__new__(Stacks)
+        new.cause, new.earlier, new.steps = cause, self, None
+        new.names, new.devices, new.controls = self.names, self.devices, self.controls
+        new.colocations, new.container = self.colocations, self.container
+        new.attrs, new.gradient_overrides = self.attrs, self.gradient_overrides
+        for field in changes:
+            setattr(new, field, changes[field])
+        return new
+
+    def with_steps(self, steps: Sequence[DeviceStep]) -> Stacks:
+        return self.after(self.cause, earlier=self.earlier, steps=steps)
 
     @property
     def prefix(self) -> str:
@@ -95,32 +109,55 @@ class Stacks:
             stacks = stacks.earlier
         return False
 
-    def choose_device(self, ask: Callable[[Any, str], Any], device: str = "") -> Origin:
+    def plain_device(self) -> str | None:
+        """Returns the device of every new op, if device names alone settle it."""
+        device = ""
+        for entry in reversed(self.devices):
+            if type(entry.value) is not str:
+                return None
+            device = device_spec.fill(device, entry.value)
+        return None if self.colocations else device
+
+    def choose_device(self, ask: Ask, device: str = "") -> tuple[str, Stacks]:
         """Walks the device scopes outwards, starting from `device`.
 
-        `ask(function, device)` calls a device function on the op as placed so far.
+        Also returns stacks that remember the walk, since it cannot be repeated: a
+        function may answer otherwise, and `_set_device` may move an anchor.
         """
-        if self._origin and not device:
-            return self._origin
-        steps, is_same_for_all_ops = [], not device
+        steps = []
         for entry in reversed(self.devices):
             if entry.kind != "device" or entry.value is None:
                 break
             if callable(entry.value):
                 device = device_name(ask(entry.value, device) or "")
-                is_same_for_all_ops = False
             elif entry.value:
                 device = device_spec.fill(device, entry.value)
             steps.append(DeviceStep(entry, device))
         for entry in reversed(self.colocations):
-            is_same_for_all_ops = False  # since _set_device may yet move the anchor
             if entry.value.device:
                 steps.append(DeviceStep(entry, device := entry.value.device))
                 break
-        origin = Origin(self, steps, device)
-        if is_same_for_all_ops:
-            self._origin = origin
-        return origin
+        return device, self.with_steps(steps)
+
+    def device_steps(self) -> Sequence[DeviceStep]:
+        """Returns the walk that gave an op of these stacks its device."""
+        walked = self if self.steps is not None else self.choose_device(_keep)[1]
+        return walked.steps or ()
+
+    def deciding_steps(self) -> list[DeviceStep]:
+        """Returns the device steps that left a mark on the final device."""
+        deciding: list[DeviceStep] = []
+        for step in self.device_steps():
+            if step.device != (deciding[-1].device if deciding else ""):
+                fills_in = isinstance(step.entry.value, str)
+                deciding = [*deciding, step] if fills_in else [step]
+        return deciding
+
+    def account_for_device(self) -> str:
+        return ", ".join(str(step.entry) for step in self.deciding_steps())
+
+    def account_for_colocation(self) -> str:
+        return " and ".join(map(str, self.colocations))
 
     def colocation_groups(self) -> set[str]:
         return {group for entry in self.colocations for group in entry.value.groups}
@@ -154,27 +191,8 @@ class Stacks:
 EMPTY = Stacks()
 
 
-class Origin(NamedTuple):
-    """The scopes that an op was made under, kept to explain it later."""
-
-    stacks: Stacks
-    device_steps: Sequence[DeviceStep] = ()
-    device: str = ""
-
-    def deciding_steps(self) -> list[DeviceStep]:
-        """Returns the device steps that left a mark on the final device."""
-        deciding: list[DeviceStep] = []
-        for step in self.device_steps:
-            if step.device != (deciding[-1].device if deciding else ""):
-                fills_in = isinstance(step.entry.value, str)
-                deciding = [*deciding, step] if fills_in else [step]
-        return deciding
-
-    def account_for_device(self) -> str:
-        return ", ".join(str(step.entry) for step in self.deciding_steps())
-
-    def account_for_colocation(self) -> str:
-        return " and ".join(map(str, self.stacks.colocations))
+def _keep(_function: Any, device: str) -> str:
+    return device
 
 
 def device_name(device: Any) -> str:

@@ -67,7 +67,9 @@ class Operand:
         __ge__: Binary
         __and__: Binary
         __getitem__: Binary
+        __or__: Binary
         __neg__: Callable[[Any], Tensor]
+        __invert__: Callable[[Any], Tensor]
 
     dtype: DType
     spec: Spec

@@ -81,7 +81,7 @@ def encode(arguments: Arguments) -> tuple[Hashable, Sequence[Any]]:
     return (nest.outline(arguments), keys), leaves
 
 
-def _leaf_key(leaf: Any, aliases: dict[int, int]) -> Hashable:
+def _leaf_key(leaf: Any, aliases: dict[int, int]) -> Any:
     if isinstance(leaf, _BY_VALUE):
         return type(leaf), leaf
     if isinstance(leaf, Tensor):

@@ -93,9 +93,7 @@ class ConcreteFunction:
         return leaf.through(parameter) if isinstance(leaf, Variable) else parameter
 
     def _output(self, value: Any) -> Tensor | None:
-        if value is None or isinstance(
-            value, Operation
-        ):  # which runs if it has effects
+        if value is None or isinstance(value, Operation):  # an effect runs anyway
             return None
         try:
             return basic.identity(as_result(self.graph, value))
@@ -180,10 +178,10 @@ class ConcreteFunction:
             outputs = apply(self._op, args, self._attrs)
         if self._is_one_tensor:
             return outputs[0]
-        if isinstance(outputs, Operation) and not modes.inside_function():
-            if self.structured_outputs is None:
-                return outputs  # so that a Session has something to run
-        results = iter(() if isinstance(outputs, Operation) else outputs)
+        is_op = isinstance(outputs, Operation)
+        if is_op and self.structured_outputs is None and not modes.inside_function():
+            return outputs  # so that a Session has something to run
+        results = iter(() if is_op else outputs)
         return nest.map_structure(
             lambda x: None if x is None else next(results), self.structured_outputs
         )

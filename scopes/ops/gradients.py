@@ -17,9 +17,7 @@ Op = Any  # an Operation, or the record of an op that ran eagerly
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 GRADIENTS: dict[str, Callable[..., Any] | None] = {}
-SELECTIVE: set[Callable[..., Any]] = (
-    set()
-)  # also told which inputs' gradients are needed
+SELECTIVE: set[Callable[..., Any]] = set()  # also told which gradients are needed
 
 
 def gradient(*ops: OpDef, selective: bool = False) -> Callable[[_Function], _Function]:

@@ -100,7 +100,9 @@ def norm(
     if is_matrix:
         is_valid = ord in ("euclidean", "fro", 1, np.inf)
     else:
-        is_valid = ord == "euclidean" or (isinstance(ord, numbers.Real) and ord > 0)
+        is_valid = ord == "euclidean" or (
+            isinstance(ord, numbers.Real) and float(ord) > 0
+        )
     if not is_valid or (axes is not None and len(axes) not in (1, 2)):
         raise ValueError(f"there is no norm of order {ord!r} along axis {axis!r}")
     with op_scope(name, "norm", tensor):

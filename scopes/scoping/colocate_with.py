@@ -44,7 +44,7 @@ class ColocationScope(StackScope):
             return None
         if builder is EAGER or (isinstance(anchor, Operand) and anchor.owner is None):
             return EagerAnchor(anchor)
-        graph = getattr(anchor, "graph", builder)
+        graph: Any = getattr(anchor, "graph", builder)
         is_outer = isinstance(builder, FuncGraph) and builder.can_reach(graph)
         return (graph if is_outer else builder).as_operation(anchor)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from runtime import errors, sites
 from scopes.core.operation import Operation
-from scopes.core.stacks import EMPTY, Entry, Lift, Origin, Stacks
+from scopes.core.stacks import EMPTY, Entry, Lift, Stacks
 from scopes.core.tensor import Operand
 
 _GRAPH_CHOICES = {
@@ -92,8 +92,7 @@ def explain(subject: Any, session: Any = None) -> Explanation:
     op = subject if isinstance(subject, Operation) else getattr(subject, "op", None)
     if not isinstance(op, Operation):
         raise TypeError(f"explain takes an op, a tensor or a variable, not {subject!r}")
-    origin = op.node.origin if isinstance(op.node.origin, Origin) else Origin(EMPTY)
-    is_function = op.graph.building_function
+    stacks, is_function = op.stacks, op.graph.building_function
     graph = (
         f"function {getattr(op.graph, 'name', '')}".strip()
         if is_function
@@ -102,13 +101,13 @@ def explain(subject: Any, session: Any = None) -> Explanation:
     return Explanation(
         f"{op.name!r} ({op.type})",
         *_place(op.node.site),
-        _graph(graph, origin.stacks),
-        _name(op.name, origin.stacks),
+        _graph(graph, stacks),
+        _name(op.name, stacks),
         _device(
-            op.device, origin, "the caller's device applies" if is_function else ""
+            op.device, stacks, "the caller's device applies" if is_function else ""
         ),
-        _colocation(tuple(op.node.groups()), origin.stacks),
-        _controls(op, origin.stacks),
+        _colocation(tuple(op.node.groups()), stacks),
+        _controls(op, stacks),
         session and _placement(op, session),
     )
 
@@ -118,16 +117,16 @@ def _place(site: sites.Site | None) -> tuple[Any, Any]:
 
 
 def _explain_eager(value: Any) -> Explanation:
-    origin, site = getattr(value, "origin", None) or (Origin(EMPTY), None)
+    stacks, site = getattr(value, "origin", None) or (EMPTY, None)
     name = getattr(value, "name", "")
-    mode = _graph("none, in eager mode", origin.stacks)
+    mode = _graph("none, in eager mode", stacks)
     return Explanation(
         f"variable {name!r}" if name else "an eager tensor",
         *_place(site),
         mode._replace(note="" if site else "its scopes were not recorded"),
-        _name(name.removesuffix(":0"), origin.stacks),
-        _device(value.device, origin, "")._replace(note=""),
-        _colocation((), origin.stacks),
+        _name(name.removesuffix(":0"), stacks),
+        _device(value.device, stacks, "")._replace(note=""),
+        _colocation((), stacks),
         Aspect(()),
         None,
     )
@@ -199,12 +198,8 @@ def _name(name: str, stacks: Stacks) -> Aspect:
     return Aspect(name, (*reasons, *_overridden(stacks, "names", "name_scope")), note)
 
 
-def _device(device: str, origin: Origin, if_none: str) -> Aspect:
-    stacks, steps, deciding = (
-        origin.stacks,
-        origin.device_steps,
-        origin.deciding_steps(),
-    )
+def _device(device: str, stacks: Stacks, if_none: str) -> Aspect:
+    steps, deciding = stacks.device_steps(), stacks.deciding_steps()
     reasons, before = [], ""
     for step in steps:
         if step in deciding:

@@ -87,9 +87,7 @@ class Step:
             [each.name for each in elements if isinstance(each, Operation)],
         )
         self.plan = Plan(function, environment, poll_often=poll_often)
-        self._accepted: list[Any] = [None] * len(
-            feeds
-        )  # the last dtype and shape to pass
+        self._accepted: list[Any] = [None] * len(feeds)  # each one's last good layout
 
     def run(self, poll: Poll, values: Any) -> list[Any]:
         """Returns a value for each fetch, which is None for an op."""

@@ -1,1 +1,3 @@
-"""Training: optimizers and schedules. TensorFlow has these under `compat.v1.train`."""
+"""Training. Optimizers and schedules are in `compat.v1.train`, as in TensorFlow."""
+
+from scopes.distribute.cluster import ClusterSpec

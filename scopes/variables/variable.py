@@ -19,7 +19,7 @@ from scopes.core.frame import current
 from scopes.core.func_graph import FuncGraph, note_reads
 from scopes.core.graph import GraphKeys
 from scopes.core.operation import Operation
-from scopes.core.stacks import Origin
+from scopes.core.stacks import Stacks
 from scopes.core.tensor import (
     EagerHandle,
     EagerTensor,
@@ -53,7 +53,7 @@ class Variable(Operand):
     trainable: bool
     initializer: Any = None
     constraint: Any = None
-    origin: tuple[Origin, sites.Site] | None = None  # of an eager one, to explain it
+    origin: tuple[Stacks, sites.Site] | None = None  # of an eager one, to explain it
     _initial_value: Any = None
     _standing_read: Any = None
 

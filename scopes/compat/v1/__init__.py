@@ -1,13 +1,13 @@
 """TensorFlow 1's API. Importing it switches nothing: `disable_v2_behavior()` does."""
 
-import sys
-from typing import Any
+import functools as _functools
+import importlib as _importlib
+import typing as _typing
 
 from runtime.errors import OpError
-from runtime.formats import protos
-from scopes import api
-from scopes.api import *  # noqa: F403
-from scopes.compat.v1 import math, nn, random, train
+from runtime.formats import protos as _protos
+from scopes import __version__, _namespaces
+from scopes.api.common import *
 from scopes.compat.v1.adapters import (
     argmax,
     argmin,
@@ -114,130 +114,23 @@ from scopes.variables.initializers import (
     TruncatedNormal as truncated_normal_initializer,
 )
 
-__all__ = [
-    "Dimension",
-    "GraphKeys",
-    "InteractiveSession",
-    "OpError",
-    "Session",
-    "Variable",
-    "add_to_collection",
-    "add_to_collections",
-    "all_variables",
-    "argmax",
-    "argmin",
-    "assign",
-    "assign_add",
-    "assign_sub",
-    "ceil",
-    "cond",
-    "constant",
-    "convert_to_tensor",
-    "cumprod",
-    "depth_to_space",
-    "disable_eager_execution",
-    "disable_resource_variables",
-    "disable_v2_behavior",
-    "disable_v2_tensorshape",
-    "div",
-    "div_no_nan",
-    "enable_eager_execution",
-    "enable_resource_variables",
-    "enable_v2_behavior",
-    "enable_v2_tensorshape",
-    "expand_dims",
-    "expm1",
-    "floordiv",
-    "floormod",
-    "gather",
-    "get_collection",
-    "get_collection_ref",
-    "get_default_graph",
-    "get_default_session",
-    "get_variable",
-    "global_variables",
-    "global_variables_initializer",
-    "glorot_uniform_initializer",
-    "gradients",
-    "initialize_all_variables",
-    "initialize_variables",
-    "invert_permutation",
-    "is_finite",
-    "is_inf",
-    "is_nan",
-    "is_variable_initialized",
-    "local_variables",
-    "local_variables_initializer",
-    "log",
-    "log1p",
-    "math",
-    "mod",
-    "name_scope",
-    "nn",
-    "norm",
-    "ones_like",
-    "pad",
-    "placeholder",
-    "placeholder_with_default",
-    "random",
-    "random_normal",
-    "random_normal_initializer",
-    "random_uniform",
-    "random_uniform_initializer",
-    "reciprocal",
-    "reduce_all",
-    "reduce_any",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_sum",
-    "reset_default_graph",
-    "resource_variables_enabled",
-    "rsqrt",
-    "set_random_seed",
-    "shape",
-    "size",
-    "space_to_depth",
-    "squared_difference",
-    "squeeze",
-    "train",
-    "trainable_variables",
-    "transpose",
-    "truncated_normal",
-    "truncated_normal_initializer",
-    "unsorted_segment_sum",
-    "variables_initializer",
-    "where",
-    "where_v2",
-    "while_loop",
-    "zeros_like",
-]
-__all__ += api.__all__
+if _typing.TYPE_CHECKING:
+    from scopes.api.wide import *
+    from scopes.compat.v1 import math, nn, random, train
 
+_SHARED = "compat config debugging dtypes errors graph_util linalg nest"
 _MESSAGES = (
-    "AttrValue",
-    "ConfigProto",
-    "GPUOptions",
-    "GraphDef",
-    "GraphOptions",
-    "NameAttrList",
-    "NodeDef",
-    "OptimizerOptions",
-    "RunMetadata",
-    "RunOptions",
+    "AttrValue ConfigProto GPUOptions GraphDef GraphOptions NameAttrList NodeDef "
+    "OptimizerOptions RunMetadata RunOptions"
 )
 
-
-def __getattr__(name: str) -> Any:
-    if name in _MESSAGES:  # built on first use, since protobuf is slow to import
-        return protos.message(name)
-    if name == "compat":
-        return sys.modules["scopes.compat"]
-    if name == "__version__":
-        return sys.modules["scopes"].__version__
-    raise AttributeError(f"scopes.compat.v1 has no {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, *_MESSAGES, "compat"]
+__getattr__, __dir__ = _namespaces.attach(
+    __name__,
+    "math nn random train",
+    "scopes.api.wide",
+    {
+        name: _functools.partial(_importlib.import_module, f"scopes.{name}")
+        for name in _SHARED.split()
+    }
+    | {name: _functools.partial(_protos.message, name) for name in _MESSAGES.split()},
+)

@@ -6,5 +6,3 @@ from scopes.ops.random import (
     truncated_normal,
     uniform,
 )
-
-__all__ = ["normal", "set_random_seed", "truncated_normal", "uniform"]

@@ -1,5 +1,7 @@
 """Optimizers, the global step and learning-rate schedules."""
 
+from scopes.distribute.device_setter import replica_device_setter
+from scopes.train import ClusterSpec
 from scopes.train.optimizer import Optimizer
 from scopes.train.optimizers import AdamOptimizer, GradientDescentOptimizer
 from scopes.train.schedules import (
@@ -8,13 +10,3 @@ from scopes.train.schedules import (
     get_global_step,
     get_or_create_global_step,
 )
-
-__all__ = [
-    "AdamOptimizer",
-    "GradientDescentOptimizer",
-    "Optimizer",
-    "create_global_step",
-    "exponential_decay",
-    "get_global_step",
-    "get_or_create_global_step",
-]

@@ -1,0 +1,1 @@
+"""Clusters, and the placement of ops on their tasks."""
