@@ -113,7 +113,7 @@ class _Drawing:
         head = [
             "digraph {",
             'graph [fontname="Helvetica", fontsize=11, compound=true]',
-            'graph [ranksep=0.3, color="#777777"]',
+            'graph [ranksep=0.3, labeljust=l, color="#777777"]',
             'node [fontname="Helvetica", fontsize=10, shape=box, style="rounded,filled"]',
             "edge [arrowsize=0.6]",
         ]
@@ -124,13 +124,16 @@ class _Drawing:
         self._lines.append(f"subgraph {name} {{ label={_text(label)}; {style}")
         return name
 
-    def _graph(self, nodes: Sequence[Node], depth: int | None) -> list[str]:
+    def _graph(
+        self, nodes: Sequence[Node], depth: int | None, prefix: str = ""
+    ) -> list[str]:
         """Draws one graph or body, and returns the identifiers of its nodes."""
         scopes = {node.name.rpartition("/")[0] for node in nodes}
         groups: dict[tuple[tuple[str, ...], str], list[Node]] = {}
         for node in nodes:
             # The last op of a library function has the name of that function's scope.
-            *path, leaf = (node.name + "/" * (node.name in scopes)).split("/")
+            name = node.name.removeprefix(prefix) + "/" * (node.name in scopes)
+            *path, leaf = name.split("/")
             if depth is not None and len(path) > depth:
                 path, leaf = path[:depth], path[depth] + "/"
             groups.setdefault((tuple(path), leaf), []).append(node)
@@ -149,7 +152,8 @@ class _Drawing:
             drawn.update({member.name: identifier for member in members})
             if not leaf.endswith("/") and (depth is None or len(scope) < depth):
                 for body in members[0].functions():
-                    self._body(body, identifier, depth and depth - len(scope) - 1)
+                    left = depth and depth - len(scope) - 1
+                    self._body(body, identifier, left, f"{members[0].name}/")
         self._lines += ["}"] * len(inside)
         for node in nodes:
             sources = [(name, "") for name, _ in node.inputs]
@@ -184,9 +188,11 @@ class _Drawing:
         )
         return identifier
 
-    def _body(self, function: Function, caller: str, depth: int | None) -> None:
+    def _body(
+        self, function: Function, caller: str, depth: int | None, prefix: str
+    ) -> None:
         box = self._open(function.name, 'style="filled,bold"; fillcolor="#f7f7f7"')
-        members = self._graph(function.live(), depth)
+        members = self._graph(function.live(), depth, prefix)
         self._lines.append("}")
         if members:
             self._edges[

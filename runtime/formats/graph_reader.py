@@ -8,7 +8,7 @@ from typing import Any
 from runtime import device_spec, dtypes, errors, ir, shapes
 from runtime.formats.attrs import read_attr
 from runtime.ir import Encoded, Function, Node, Output, Spec, postorder
-from runtime.ops import OPS, OpDef, basic, control_flow
+from runtime.ops import OPS, OpDef, basic, control_flow, look_up
 from runtime.ops.registry import REQUIRED
 
 _LAST_WITH_VAGUE_SCALARS = 21  # up to here, a placeholder's shape [] meant unknown
@@ -27,7 +27,7 @@ def parse_output(text: str) -> Output:
 def read_graph(proto: Any, replaced: Mapping[Output, Spec]) -> dict[str, Node]:
     """Returns the nodes in the file's order.
 
-    Consumers of a tensor in `replaced` are checked against the spec given there.
+    Consumers of a tensor in `replaced` are checked against the shape given there.
     """
     return _Reader(proto).read_nodes(proto.node, {}, parse_output, replaced)
 
@@ -67,7 +67,9 @@ class _Reader:
             outputs = nodes[source[0]].outputs
             if source[1] >= len(outputs):
                 raise ValueError(f"its input {source[0]!r} has no output {source[1]}")
-            return replaced.get(source) or outputs[source[1]]
+            stored = outputs[source[1]]
+            given = replaced.get(source, stored)
+            return given if given.dtype is stored.dtype else stored
 
         for name in postorder(found, needs):
             proto = found[name]
@@ -164,7 +166,7 @@ def _argument_specs(op: OpDef, proto: Any, specs: list[Spec]) -> list[Spec]:
 
 
 def _require_known_ops(protos: Iterable[Any]) -> None:
-    missing = {proto.op: proto.name for proto in protos if proto.op not in OPS}
+    missing = {proto.op: proto.name for proto in protos if not look_up(proto.op)}
     if missing:
         listed = ", ".join(
             f"{op} (as in node {name!r})" for op, name in missing.items()

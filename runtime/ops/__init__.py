@@ -1,37 +1,5 @@
-"""The registry of ops. Importing this package fills it."""
+"""The registry of ops. Importing a module of this package adds its ops."""
 
-from runtime.ops import (
-    array,
-    basic,
-    control_flow,
-    convolution,
-    indexing,
-    linalg,
-    lists,
-    math,
-    nn,
-    pooling,
-    random,
-    reduction,
-    state,
-)
-from runtime.ops.registry import OPS, OpDef, find
+from runtime.ops.registry import OPS, OpDef, find, load_all, look_up
 
-__all__ = [
-    "OPS",
-    "OpDef",
-    "array",
-    "basic",
-    "control_flow",
-    "convolution",
-    "find",
-    "indexing",
-    "linalg",
-    "lists",
-    "math",
-    "nn",
-    "pooling",
-    "random",
-    "reduction",
-    "state",
-]
+__all__ = ["OPS", "OpDef", "find", "load_all", "look_up"]

@@ -19,6 +19,7 @@ import numpy as np
 from runtime import dtypes, errors, shapes
 from runtime.cache import BoundedCache
 from runtime.dtypes import DType
+from runtime.importing import import_children
 from runtime.ir import Attrs, Effect, Function, Spec
 from runtime.ops.signature import Signature
 from runtime.store import Store
@@ -192,10 +193,23 @@ class OpDef:
         return f"<OpDef {self.name}>"
 
 
-def find(name: str) -> OpDef:
+@functools.cache
+def load_all() -> None:
+    """Registers the ops of the modules that no function has needed yet."""
+    import_children("runtime.ops")
+
+
+def look_up(name: str) -> OpDef | None:
     if name not in OPS:
+        load_all()
+    return OPS.get(name)
+
+
+def find(name: str) -> OpDef:
+    op = look_up(name)
+    if op is None:
         raise errors.NotFoundError(None, None, f"scopes has no op of type {name!r}")
-    return OPS[name]
+    return op
 
 
 def _keywords(function: Callable[..., Any]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from scopes.autodiff import walk
 from scopes.core.apply import from_array
 from scopes.core.func_graph import FuncGraph
 from scopes.core.tensor import Tensor
-from scopes.ops.gradients import GRADIENTS
+from scopes.ops.gradients import look_up_gradient
 
 
 class Pullback:
@@ -102,4 +102,4 @@ def dependencies(function: Function, results: Collection[int]) -> set[int]:
 
 
 def _passes_gradients(node: Node) -> bool:
-    return GRADIENTS.get(node.attrs.get(GRADIENT_TYPE, node.op), True) is not None
+    return look_up_gradient(node.attrs.get(GRADIENT_TYPE, node.op), True) is not None

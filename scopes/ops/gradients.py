@@ -7,10 +7,12 @@ function of no arguments, which is called only if that gradient is needed.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from runtime import ir
+from runtime.importing import import_children
 from runtime.ops import OpDef
 
 Op = Any  # an Operation, or the record of an op that ran eagerly
@@ -34,9 +36,21 @@ def stops_gradients(*ops: OpDef) -> None:
     GRADIENTS.update({op.name: None for op in ops})
 
 
+@functools.cache
+def load_gradients() -> None:
+    """An imported graph may hold ops whose functions have not been loaded."""
+    import_children("scopes.ops")
+
+
+def look_up_gradient(name: str, default: Any) -> Any:
+    if name not in GRADIENTS:
+        load_gradients()
+    return GRADIENTS.get(name, default)
+
+
 def gradient_of(op_type: str, attrs: ir.Attrs) -> Callable[..., Any] | None:
     name = attrs.get(ir.GRADIENT_TYPE, op_type)
-    if name not in GRADIENTS:
+    if look_up_gradient(name, False) is False:
         raise LookupError(f"no gradient is registered for {name!r}")
     return GRADIENTS[name]
 
@@ -60,6 +74,7 @@ class RegisterGradient:
         self._op_type = op_type
 
     def __call__(self, function: _Function) -> _Function:
+        load_gradients()
         if GRADIENTS.setdefault(self._op_type, function) is not function:
             raise KeyError(f"a gradient is already registered for {self._op_type!r}")
         return function

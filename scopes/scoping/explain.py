@@ -151,15 +151,16 @@ def _history(stacks: Stacks) -> Iterator[tuple[Entry, Stacks, Stacks]]:
 
 def _overridden(stacks: Stacks, field: str, kind: str) -> list[Reason]:
     """Returns a reason for each entry that a later one took off a stack."""
-    found: dict[Entry, Reason] = {}
+    causes: dict[Entry, Entry] = {}
     for cause, before, after in _history(stacks):
-        for entry in reversed(getattr(before, field)):
-            if entry.kind == kind and entry not in getattr(after, field):
-                found.setdefault(
-                    entry, _reason(entry, False, f"was overridden by {cause}")
-                )
+        old, new = getattr(before, field), getattr(after, field)
+        if new[: len(old)] != old:
+            causes |= {e: cause for e in old[::-1] if e not in new and e not in causes}
+    kept = set(getattr(stacks, field))
     return [
-        reason for entry, reason in found.items() if entry not in getattr(stacks, field)
+        _reason(entry, False, f"was overridden by {cause}")
+        for entry, cause in causes.items()
+        if entry.kind == kind and entry not in kept
     ]
 
 

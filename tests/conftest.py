@@ -1,0 +1,40 @@
+import sys
+
+import pytest
+
+import scopes as tf
+from scopes.compat import v1
+from tests.isolation import restored_settings
+
+
+@pytest.fixture(autouse=True)
+def _isolated():
+    with restored_settings():
+        yield
+
+
+@pytest.fixture
+def graph():
+    with tf.Graph().as_default() as default:
+        yield default
+
+
+@pytest.fixture
+def session(graph):
+    with v1.Session(config=v1.ConfigProto(device_count={"CPU": 3})) as default:
+        yield default
+
+
+@pytest.fixture
+def three_cpus():
+    (cpu,) = tf.config.list_physical_devices("CPU")
+    one = tf.config.LogicalDeviceConfiguration()
+    tf.config.set_logical_device_configuration(cpu, [one] * 3)
+
+
+@pytest.fixture
+def switching_often():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(interval)

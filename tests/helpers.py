@@ -1,0 +1,62 @@
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import scopes as tf
+
+ROOT = Path(__file__).parents[1]
+PATIENCE = 120  # seconds; it only keeps a hang from blocking the whole run
+
+
+def in_threads(*jobs):
+    """Runs each job in a thread of its own, and returns their results."""
+    results, errors = [None] * len(jobs), []
+
+    def run(index):
+        try:
+            results[index] = jobs[index]()
+        except BaseException as error:
+            errors.append(error)
+
+    threads = [
+        threading.Thread(target=run, args=(index,), daemon=True)
+        for index in range(len(jobs))
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(PATIENCE)
+    if errors:
+        raise errors[0]
+    assert not any(thread.is_alive() for thread in threads), "a thread is stuck"
+    return results
+
+
+def here(offset=0):
+    """Returns `file:line` of the caller, as errors end it."""
+    frame = sys._getframe(1)
+    return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno + offset}"
+
+
+def trace(body, *specs):
+    return tf.function(body).get_concrete_function(*specs)
+
+
+def python(*args, cwd=None, **env):
+    """Runs a new interpreter that sees this checkout."""
+    return subprocess.run(
+        [sys.executable, *map(str, args)],
+        cwd=cwd,
+        env={**os.environ, "PYTHONPATH": str(ROOT), **env},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+
+
+def output_of(source, **env):
+    done = python("-c", source, **env)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()

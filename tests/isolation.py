@@ -1,0 +1,24 @@
+"""Undoes what a test or an example did to the process-wide settings."""
+
+import contextlib
+
+from scopes import config
+from scopes.core import behavior, frame
+from scopes.core.eager import EAGER
+
+
+@contextlib.contextmanager
+def restored_settings():
+    switches = {k: v for k, v in vars(behavior).items() if isinstance(v, bool)}
+    environment, soft_was_set = EAGER.environment, EAGER.soft_was_set
+    try:
+        yield
+        assert frame.current().scope is frame.NO_SCOPE, "a scope was left open"
+    finally:
+        vars(behavior).update(switches)
+        if EAGER.environment is not environment:
+            EAGER.configure(**environment._asdict())
+        EAGER.seed, EAGER.soft_was_set = None, soft_was_set
+        EAGER.environment.store.restart_streams()
+        config._configurations.clear()
+        frame.current().home.fallback_graph = None

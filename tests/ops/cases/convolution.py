@@ -1,0 +1,84 @@
+import numpy as np
+
+from tests.ops.table import Table, real
+
+
+def windows(x, size, strides, padding, gaps=None, fill=0.0):
+    """Returns channels-last `x` as [batch, *positions, channels, *window]."""
+    gaps = gaps or [1] * len(size)
+    spans = [(n - 1) * gap + 1 for n, gap in zip(size, gaps, strict=True)]
+    pads = [(0, 0)] * len(size) if isinstance(padding, str) else padding
+    if padding == "SAME":
+        extra = [
+            max((-(-n // step) - 1) * step + span - n, 0)
+            for n, step, span in zip(x.shape[1:], strides, spans, strict=False)
+        ]
+        pads = [(n // 2, n - n // 2) for n in extra]
+    x = np.pad(x, [(0, 0), *pads, (0, 0)], constant_values=fill)
+    views = np.lib.stride_tricks.sliding_window_view(x, spans, range(1, x.ndim - 1))
+    return views[tuple(slice(None, None, n) for n in (1, *strides, 1, *gaps))]
+
+
+def convolve(x, w, strides, padding, gaps=None):
+    seen = windows(x, w.shape[:-2], strides, padding, gaps)
+    return np.tensordot(seen, np.moveaxis(w, -2, 0), w.ndim - 1)
+
+
+def pool(reduce, x, size, strides, padding):
+    seen = windows(x, size, strides, padding, fill=np.nan)
+    return reduce(seen, tuple(range(-len(size), 0)))
+
+
+def first(x):
+    return np.moveaxis(x, -1, 1)
+
+
+def last(x):
+    return np.moveaxis(x, 1, -1)
+
+
+check = Table(windows, convolve, pool, first, last)
+X, W = real(2, 5, 4, 2), real(3, 2, 2, 3)
+
+for padding in ["SAME", "VALID"]:
+    for strides, gaps in [([1, 1], [1, 1]), ([2, 3], [1, 1]), ([1, 1], [2, 2])]:
+        check(
+            f"tf.nn.conv2d(x, w, {strides}, {padding!r}, dilations={gaps})",
+            f"convolve(x, w, {strides}, {padding!r}, {gaps})",
+            x=X,
+            w=W,
+        )
+    for name, reduce in [("max", "np.nanmax"), ("avg", "np.nanmean")]:
+        for call in [
+            f"tf.nn.{name}_pool2d(x, [3, 2], [2, 1], {padding!r})",
+            f"v1.nn.{name}_pool(x, [1, 3, 2, 1], [1, 2, 1, 1], {padding!r})",
+        ]:
+            check(call, f"pool({reduce}, x, [3, 2], [2, 1], {padding!r})", x=X)
+
+check(
+    "v1.nn.conv2d(x, w, [1, 2, 1, 1], [[0, 0], [1, 2], [0, 1], [0, 0]])",
+    "convolve(x, w, [2, 1], [(1, 2), (0, 1)])",
+    x=X,
+    w=W,
+)
+check(
+    "tf.nn.conv2d(x, w, [1, 1, 2, 1], 'SAME', 'NCHW')",
+    "first(convolve(last(x), w, [2, 1], 'SAME'))",
+    x=real(1, 2, 5, 4),
+    w=W,
+)
+check(
+    "tf.nn.max_pool2d(x, 2, 2, 'SAME', 'NCHW')",
+    "first(pool(np.nanmax, last(x), [2, 2], [2, 2], 'SAME'))",
+    x=real(1, 2, 5, 4),
+)
+check(
+    "tf.nn.conv2d(x, w, 1, 'SAME')", "np.zeros([0, 5, 4, 3])", x=real(0, 5, 4, 2), w=W
+)
+for module in ["tf.nn", "v1"]:
+    check(f"{module}.depth_to_space(x, 2)", "x.reshape(1, 2, 2, 2)", x=real(1, 1, 1, 8))
+    check(
+        f"{module}.space_to_depth(x, 2)",
+        "np.concatenate([x[:, i::2, j::2] for i in (0, 1) for j in (0, 1)], 3)",
+        x=real(1, 4, 2, 2),
+    )

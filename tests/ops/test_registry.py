@@ -1,0 +1,201 @@
+"""Every op against NumPy, and every gradient against finite differences."""
+
+import numpy as np
+import pytest
+
+import scopes as tf
+from runtime.ops import OPS, load_all
+from scopes.autodiff import walk
+from scopes.compat import v1
+from scopes.ops.gradients import GRADIENTS, load_gradients
+from tests.ops import table
+
+CASES = table.all_cases()
+SMOOTH = [
+    case
+    for case in CASES
+    if case.smooth
+    and case.varied
+    and any(y.dtype.kind == "f" for y in case.expect(case.draw("float64")))
+]
+STEP = 1e-5
+# No public function makes these: tests/formats/test_stored_ops.py imports them.
+ONLY_IN_FILES = {"Div", "Variable"}
+
+
+def assert_matches(got, want, dtype):
+    assert len(got) == len(want)
+    for a, b in zip(map(np.asarray, got), want, strict=True):
+        assert a.shape == b.shape
+        if b.dtype.kind in "OS":
+            assert a.tolist() == b.tolist()
+        else:
+            tolerance = 2e-4 if "float32" in (dtype, a.dtype) else 1e-6
+            np.testing.assert_allclose(a, b + 0, tolerance, tolerance)
+
+
+def build(case, arrays, known_sizes):
+    """Returns the outputs in the default graph, and the feeds."""
+    inputs = {
+        name: v1.placeholder(x.dtype, x.shape if known_sizes else [None] * x.ndim)
+        for name, x in arrays.items()
+    }
+    feeds = {inputs[name]: x for name, x in arrays.items()}
+    return case.apply(tf, inputs), inputs, feeds
+
+
+def run_in_graph(case, arrays, known_sizes=True):
+    with tf.Graph().as_default(), v1.Session() as session:
+        outputs, _, feeds = build(case, arrays, known_sizes)
+        session.run(v1.global_variables_initializer(), feeds)
+        values = session.run(outputs, feeds)
+    for y, value in zip(outputs, values, strict=True):
+        if y.dtype != tf.string:
+            assert value.dtype == y.dtype.as_numpy_dtype
+        assert y.shape.is_compatible_with(np.shape(value))
+    return values
+
+
+def run_eagerly(case, arrays):
+    outputs = case.apply(tf, {name: tf.constant(x) for name, x in arrays.items()})
+    for y in outputs:
+        if y.dtype != tf.string:
+            assert y.numpy().dtype == y.dtype.as_numpy_dtype
+    return [y.numpy() for y in outputs]
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_result_is_numpys(case, monkeypatch):
+    for dtype in ["float32", "float64"]:
+        arrays = case.draw(dtype)
+        want = case.expect(arrays)
+        assert_matches(run_eagerly(case, arrays), want, dtype)
+        for known_sizes, native in [(True, "0"), (False, "always")]:
+            monkeypatch.setenv("SCOPES_NATIVE", native)
+            assert_matches(run_in_graph(case, arrays, known_sizes), want, dtype)
+    for name, x in case.draw("float64").items():
+        np.testing.assert_array_equal(arrays[name], x, "an input was changed")
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.varied], ids=str)
+def test_kernels_give_the_inferred_dtype_and_shape_for_each_dtype(case):
+    accepted = 0
+    for dtype in table.DTYPES:
+        try:
+            run_in_graph(case, case.draw(dtype))
+        except (
+            TypeError,
+            ValueError,
+            NotImplementedError,
+            tf.errors.InvalidArgumentError,
+        ):
+            continue
+        accepted += 1
+    assert accepted >= 2
+
+
+def differences(function, arrays, names, directions):
+    """Returns the derivative of `function` along a direction for each named input."""
+
+    def at(step):
+        moved = {
+            n: arrays[n] + step * d for n, d in zip(names, directions, strict=True)
+        }
+        return function({**arrays, **moved})
+
+    return (at(STEP) - at(-STEP)) / (2 * STEP)
+
+
+def dot(left, right):
+    return sum(np.sum(a * b) for a, b in zip(left, right, strict=True))
+
+
+def build_gradients(case, arrays, known_sizes, directions):
+    """Returns the gradients of a loss, those of their product with `directions`..."""
+    outputs, inputs, feeds = build(case, arrays, known_sizes)
+    sources = [inputs[name] for name in case.varied]
+    ys = [(i, y) for i, y in enumerate(outputs) if y.dtype.is_floating]
+    shapes = [y.shape for y in case.expect(arrays)]
+    # Squaring makes each op's gradient depend on the inputs, so it has a gradient too.
+    losses = [tf.square(y) * table.weights(i, shapes[i]) for i, y in ys]
+    orders = []
+    for _ in range(3):
+        grads = tf.gradients(losses, sources, unconnected_gradients="zero")
+        orders.append([tf.convert_to_tensor(grad) for grad in grads])
+        losses = [grad * d for grad, d in zip(orders[-1], directions, strict=True)]
+    return orders, inputs, feeds
+
+
+def draw_directions(case, arrays):
+    rng = np.random.default_rng(0)
+    return [rng.uniform(0.2, 1, arrays[name].shape) for name in case.varied]
+
+
+@pytest.mark.parametrize("case", SMOOTH, ids=str)
+def test_gradients_of_three_orders_match_finite_differences(case):
+    arrays = case.draw("float64")
+    directions = draw_directions(case, arrays)
+
+    def loss(inputs, power):
+        outputs = enumerate(case.expect(inputs))
+        return sum(
+            np.sum(y**power * table.weights(i, y.shape))
+            for i, y in outputs
+            if y.dtype.kind == "f"
+        )
+
+    def check(got, function):
+        assert [np.shape(g) for g in got] == [d.shape for d in directions]
+        for index, grad in enumerate(got):
+            one = [d * (i == index) for i, d in enumerate(directions)]
+            want = differences(function, arrays, case.varied, one)
+            np.testing.assert_allclose(np.sum(grad * one[index]), want, 1e-4, 1e-5)
+
+    check(table.eager_gradients(tf, case, arrays), lambda at: loss(at, 1))
+    for known_sizes in [True, False]:
+        with tf.Graph().as_default(), v1.Session() as session:
+            orders, inputs, feeds = build_gradients(
+                case, arrays, known_sizes, directions
+            )
+
+            def along(grads, inputs=inputs):
+                return lambda at: dot(
+                    session.run(grads, {inputs[n]: at[n] for n in inputs}), directions
+                )
+
+            check(session.run(orders[0], feeds), lambda at: loss(at, 2))
+            check(session.run(orders[1], feeds), along(orders[0]))
+            check(session.run(orders[2], feeds), along(orders[1]))
+
+
+def op_types(graph):
+    graph_def = graph.as_graph_def()
+    bodies = (function.node_def for function in graph_def.library.function)
+    return {node.op for nodes in (graph_def.node, *bodies) for node in nodes}
+
+
+def test_no_op_and_no_gradient_goes_unchecked(monkeypatch):
+    used, differentiated, gradient_of = set(), set(), walk.gradient_of
+
+    def recording(op_type, attrs):
+        differentiated.add(op_type)
+        return gradient_of(op_type, attrs)
+
+    monkeypatch.setattr(walk, "gradient_of", recording)
+    smooth = set(map(id, SMOOTH))
+    for case in CASES:
+        arrays = case.draw("float64")
+        for known_sizes in [True, False]:
+            with tf.Graph().as_default() as graph:
+                if id(case) in smooth:
+                    directions = draw_directions(case, arrays)
+                    build_gradients(case, arrays, known_sizes, directions)
+                else:
+                    build(case, arrays, known_sizes)
+            used |= op_types(graph)
+    load_all()
+    load_gradients()
+    public = {name for name in OPS if name[0] != "_"}
+    assert public - used == ONLY_IN_FILES
+    checked = {GRADIENTS[name] for name in differentiated} | {None}
+    assert [name for name in public if GRADIENTS.get(name) not in checked] == []

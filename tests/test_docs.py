@@ -1,0 +1,64 @@
+"""Runs the examples in docstrings, in the README and in docs/."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+
+import numpy as np
+import pytest
+
+import runtime
+import scopes as tf
+from scopes.compat import v1
+from tests.helpers import ROOT, python
+
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def docstring_examples():
+    for package in (runtime, tf):
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not found.name.endswith("__main__"):
+                module = importlib.import_module(found.name)
+                tests = doctest.DocTestFinder().find(module, globs={})
+                yield from (test for test in tests if test.examples)
+
+
+def run(test):
+    report = []
+    result = doctest.DocTestRunner(optionflags=FLAGS).run(test, out=report.append)
+    assert not result.failed, "".join(report)
+
+
+@pytest.mark.parametrize("test", list(docstring_examples()), ids=lambda test: test.name)
+def test_docstring(test, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    test.globs = {"tf": tf, "v1": v1, "np": np}
+    run(test)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text()
+    assert "```python" not in text, "write examples as pycon blocks, so that they run"
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    text = re.sub(r"^```.*$", "", text, flags=re.M)
+    run(doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["demo.py"], r"lifted it out of(?s:.*)learned y = 3.00 x - 1.00"),
+        (["locking_experiment.py", "300000"], r"torn copies: 0 of [1-9]"),
+        (["picture.py", "scopes.dot"], r"wrote scopes.dot"),
+    ],
+)
+def test_example_program(arguments, expected, tmp_path):
+    done = python(ROOT / "docs/examples" / arguments[0], *arguments[1:], cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert re.search(expected, done.stdout), done.stdout
