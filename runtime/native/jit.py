@@ -11,6 +11,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import struct
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ from runtime import forks
 STOPPED = -1  # the status of a kernel whose `poll` raised; the call then raises too
 _METH_FASTCALL = 0x80
 _lock = forks.leaf_lock()
+# Left to the garbage collector, a context may be freed before its engine, which crashes.
+_retired: list[tuple[Any, Any]] = []
 
 # The header's slots are: the kernel, whether to release the GIL, a length for each
 # array, and the kernel's params. A Py_buffer starts with {data, owner, length}.
@@ -137,7 +140,8 @@ done:
 """
 
 
-def _load(source: str) -> Any:
+def _load(source: str) -> tuple[Any, Any]:
+    """Returns the engine that holds the code, and the context that it lives in."""
     import llvmlite.binding as llvm  # noqa: PLC0415 - takes longer than most runs
 
     llvm.initialize_native_target()
@@ -147,11 +151,12 @@ def _load(source: str) -> Any:
         features=llvm.get_host_cpu_features().flatten(),
         jit=True,
     )
-    module = llvm.parse_assembly(source, llvm.create_context())
+    context = llvm.create_context()
+    module = llvm.parse_assembly(source, context)
     module.verify()
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
-    return engine
+    return engine, context
 
 
 class _MethodDef(ctypes.Structure):
@@ -173,15 +178,15 @@ def _trampoline() -> Callable[..., int]:
             llvm.add_symbol(
                 name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value
             )
-    engine = _load(_TRAMPOLINE)
+    engine, context = _load(_TRAMPOLINE)
     llvm.add_symbol("scopes_poll", engine.get_function_address("scopes_poll"))
     address = engine.get_function_address("scopes_call")
     method = _MethodDef(b"scopes_call", address, _METH_FASTCALL, None)
     create = ctypes.PYFUNCTYPE(
         ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
     )(("PyCFunction_NewEx", ctypes.pythonapi))
-    # The builtin points into both, and may outlive this module at exit.
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object((method, engine)))
+    # The builtin points into these, and may outlive this module at exit.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((method, engine, context)))
     return create(ctypes.addressof(method), None, None)
 
 
@@ -191,8 +196,12 @@ class Kernel:
     def __init__(self, source: str) -> None:
         with _lock:
             self.call = _trampoline()
-            self._engine = _load(source)
-            self._address = self._engine.get_function_address("kernel")
+            while _retired:
+                for part in _retired.pop():
+                    part.close()
+            engine, _ = parts = _load(source)
+            self._address = engine.get_function_address("kernel")
+        weakref.finalize(self, _retired.append, parts)
 
     def header(self, release_gil: bool, lengths: Sequence[int], params: bytes) -> bytes:
         return integers([self._address, release_gil, *lengths]) + params

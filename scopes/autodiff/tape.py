@@ -96,7 +96,7 @@ class GradientTape(Scope):
             self._watched[id(source)] = source
 
     def watched_variables(self) -> tuple[Any, ...]:
-        return tuple(self._variables.values())
+        return tuple(self._variables.copy().values())
 
     def note_read(self, variable: Any) -> None:
         if self._watches_reads and variable.trainable and not self._is_spent:

@@ -254,3 +254,20 @@ with tf.Graph().as_default(), tf.compat.v1.Session() as session:
         "True",
         "False",
     ]
+
+
+def test_kernels_in_garbage_cycles_are_freed_safely():
+    program = """
+import gc
+from runtime.native import builder, jit
+for status in range(20):
+    b = builder.Builder()
+    b.do(f"ret i32 {status}")
+    cycle = [jit.Kernel(b.text())]
+    cycle.append(cycle)
+    assert cycle[0].call(cycle[0].header(False, [], b""), None) == status
+    del cycle
+    gc.collect()
+print(len(jit._retired))
+"""
+    assert output_of(program) == "1"
