@@ -77,10 +77,13 @@ class Plan:
             step, inputs = failure
             given = [value.spec.dtype for value in step.inputs]
             kind, cause = step.op.diagnose(error, given, inputs, step.node.attrs)
+            users_error = error.__cause__
         # Nodes that the compiler added are named after the user's node that they serve.
         name = step.node.name.partition(":")[0]
         described = step.node._replace(name=name).describe()
-        raise errors.about_node(kind, name, f"{described} failed: {cause}")
+        raise errors.about_node(
+            kind, name, f"{described} failed: {cause}"
+        ) from users_error
 
     def fetch(self, poll: Poll, args: Sequence[Any]) -> list[Any]:
         """Returns the results as host arrays or scalars that nothing else uses."""

@@ -63,11 +63,11 @@ class Stream:
         self._seeds = (seed, seed2)
         self._position = 0
 
-    def reserve(self, samples: int) -> Blocks:
+    def reserve(self, samples: int, blocks_each: int = BLOCKS_PER_SAMPLE) -> Blocks:
         """Sets aside bits for `samples` numbers, which no other call will get."""
         if self._seeds == (0, 0):
             return _entropy.blocks
         with _position_lock:
             start = self._position
-            self._position += samples * BLOCKS_PER_SAMPLE
+            self._position += samples * blocks_each
         return lambda numbers: philox(*self._seeds, numbers.astype(np.uint64) + start)

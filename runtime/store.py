@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -72,10 +73,11 @@ class Cell:
             self._replace(compute(self._current()))
             return self._snapshot()
 
-    def assign_part(self, index: Any, part: Any) -> Any:
+    def edit(self, change: Callable[[Any], Any]) -> Any:
+        """Has `change` write to the value. If it raises, it must not have written."""
         with self._lock:
             value = self._current() if self._is_private() else np.array(self._current())
-            value[index] = part
+            change(value)
             self._replace(value)
             return self._snapshot()
 
@@ -133,6 +135,7 @@ class Store:
     def __init__(self, max_streams: int | None = None) -> None:
         self._cells: dict[tuple[str, str], Cell] = {}
         self._streams: dict[Hashable, Stream] = {}
+        self._calls: dict[Hashable, Iterator[int]] = {}
         self._max_streams = max_streams
         self._lock = forks.leaf_lock()
 
@@ -149,6 +152,10 @@ class Store:
             if self._max_streams and len(self._streams) > self._max_streams:
                 del self._streams[next(iter(self._streams))]
         return stream
+
+    def count_call(self, owner: Hashable) -> int:
+        """Returns how many times this was called before for an op."""
+        return next(self._calls.setdefault(owner, itertools.count()))
 
     def restart_streams(self) -> None:
         with self._lock:

@@ -16,7 +16,6 @@ from scopes.core.apply import convert_to_tensor
 from scopes.ops.array import expand_dims, pad, squeeze, transpose
 from scopes.ops.basic import constant, ones_like, shape, size, zeros_like
 from scopes.ops.indexing import gather
-from scopes.ops.linalg import norm
 from scopes.ops.logic import where
 from scopes.ops.reduction import (
     argmax,
@@ -30,10 +29,6 @@ from scopes.ops.reduction import (
     reduce_sum,
 )
 from scopes.scoping.name_scope import name_scope
-from scopes.variables.initializers import (
-    SmallRandomNormal as random_normal_initializer,
-    SmallRandomUniform as random_uniform_initializer,
-)
 from scopes.variables.variable import Variable
 
 __version__ = "0.1.0"
@@ -41,23 +36,32 @@ __version__ = "0.1.0"
 
 if _typing.TYPE_CHECKING:
     from scopes import (
+        bitwise,
         compat,
         config,
         debugging,
         dtypes,
         errors,
         graph_util,
+        image,
+        io,
         linalg,
         math,
         nest,
         nn,
         random,
+        raw_ops,
+        signal,
+        sparse,
+        strings,
+        test,
         train,
     )
-    from scopes.api.wide import *
+    from scopes.api.v2 import *
 
 __getattr__, __dir__ = _namespaces.attach(
     __name__,
-    "compat config debugging dtypes errors graph_util linalg math nest nn random train",
-    "scopes.api.wide",
+    "bitwise compat config debugging dtypes errors graph_util image io "
+    "linalg math nest nn random raw_ops signal sparse strings test train",
+    "scopes.api.v2",
 )

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import sys
 import types
 from collections.abc import Callable
 from typing import Any
+
+from runtime.formats import protos
 
 
 def exported(module: types.ModuleType) -> dict[str, Any]:
@@ -19,11 +22,27 @@ def exported(module: types.ModuleType) -> dict[str, Any]:
     }
 
 
+Makers = dict[str, Callable[[], Any]]
+
+
+def modules(names: str, package: str = "scopes") -> Makers:
+    """For `attach`: modules of another package."""
+    return {
+        name: functools.partial(importlib.import_module, f"{package}.{name}")
+        for name in names.split()
+    }
+
+
+def messages(names: str) -> Makers:
+    """For `attach`: message classes, which wait since protobuf is slow to import."""
+    return {name: functools.partial(protos.message, name) for name in names.split()}
+
+
 def attach(
     package: str,
     children: str = "",
     rest: str | None = None,
-    computed: dict[str, Callable[[], Any]] | None = None,
+    computed: Makers | None = None,
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """Returns the `__getattr__` and the `__dir__` of a namespace.
 
@@ -32,6 +51,7 @@ def attach(
     """
     module, makers = sys.modules[package], computed or {}
 
+    @functools.cache
     def load_rest() -> dict[str, Any]:
         return exported(importlib.import_module(rest)) if rest else {}
 

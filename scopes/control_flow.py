@@ -86,7 +86,9 @@ def cond(
             [basic.identity(x) for x in build_branch(pred, then, otherwise, scope)]
         )
         return nest.map_structure(
-            lambda leaf: None if leaf is None else next(outputs), result
+            lambda leaf: None if leaf is None else next(outputs),
+            result,
+            expand_composites=True,
         )
 
 
@@ -95,7 +97,7 @@ def _trace_branch(function: Callable[[], Any], label: str) -> tuple[FuncGraph, A
     with graph.as_default():
         result = function()
         graph.outputs = [
-            as_result(graph, x) for x in nest.flatten(result) if x is not None
+            as_result(graph, x) for x in nest.flatten(result, True) if x is not None
         ]
     return graph, result
 
@@ -104,7 +106,7 @@ def _require_same_results(
     a: Any, b: Any, then: FuncGraph, otherwise: FuncGraph
 ) -> None:
     forms = [
-        (nest.outline(x, False), [leaf is None for leaf in nest.flatten(x)])
+        (nest.outline(x, False), [leaf is None for leaf in nest.flatten(x, True)])
         for x in (a, b)
     ]
     if forms[0] != forms[1]:
@@ -148,8 +150,9 @@ def while_loop(
         raise TypeError(f"loop_vars must be a list or a tuple, not {loop_vars!r}")
     if not loop_vars:
         raise ValueError("a loop needs at least one loop variable")
-    with op_scope(name, "while", nest.flatten(loop_vars), maximum_iterations) as scope:
-        state = list(map(convert_to_tensor, nest.flatten(loop_vars)))
+    flat = nest.flatten(loop_vars, True)
+    with op_scope(name, "while", flat, maximum_iterations) as scope:
+        state = list(map(convert_to_tensor, flat))
         loop = _Loop(cond, body, loop_vars)
         if modes.executing_eagerly():
             state = loop.run(state, maximum_iterations)
@@ -157,7 +160,7 @@ def while_loop(
             invariants = _invariants(loop_vars, state, shape_invariants)
             state = loop.build(state, invariants, maximum_iterations, scope)
         return nest.pack_sequence_as(
-            loop_vars, state if back_prop else map(basic.stop_gradient, state)
+            loop_vars, state if back_prop else map(basic.stop_gradient, state), True
         )
 
 
@@ -168,17 +171,17 @@ class _Loop:
         self._cond, self._body, self._structure = cond, body, structure
 
     def _test(self, state: Sequence[Tensor]) -> Any:
-        return self._cond(*nest.pack_sequence_as(self._structure, state))
+        return self._cond(*nest.pack_sequence_as(self._structure, state, True))
 
     def _turn(self, state: Sequence[Tensor]) -> list[Any]:
-        result = self._body(*nest.pack_sequence_as(self._structure, state))
+        result = self._body(*nest.pack_sequence_as(self._structure, state, True))
         expected = nest.outline(self._structure, False)
         if expected not in (nest.outline(result, False), nest.outline([result], False)):
             raise ValueError(
                 f"the body of while_loop at {_here()} must return the structure of its "
                 f"loop_vars, {self._structure!r}, but returned {result!r}"
             )
-        return nest.flatten(result)
+        return nest.flatten(result, True)
 
     def run(self, state: list[Tensor], limit: Any) -> list[Tensor]:
         for _ in itertools.count() if limit is None else range(int(limit)):
@@ -225,7 +228,20 @@ class _Loop:
 
 
 def _invariants(structure: Any, state: list[Tensor], given: Any) -> list[Spec]:
-    listed = state if given is None else nest.flatten_up_to(structure, given)
+    listed: list[Any] = state
+    if given is not None:
+        pairs = zip(
+            nest.flatten(structure), nest.flatten_up_to(structure, given), strict=True
+        )
+        listed = [  # the parts of a composite may change freely
+            shape
+            for leaf, given in pairs
+            for shape in (
+                [None] * len(leaf.components())
+                if isinstance(leaf, nest.Composite)
+                else [given]
+            )
+        ]
     declared = [
         as_shape(x.shape if isinstance(x, Tensor | TensorSpec) else x) for x in listed
     ]

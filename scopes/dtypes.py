@@ -23,4 +23,6 @@ from runtime.dtypes import (
     uint64,
     variant,
 )
+from scopes.ops.clip import saturate_cast
+from scopes.ops.complex import complex
 from scopes.ops.math import cast

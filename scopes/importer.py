@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from runtime import ir, sites
-from runtime.formats import graph_reader, protos
+from runtime.formats import protos
+from runtime.graphdef import reader
 from runtime.ir import Node, Output
 from scopes.core import modes
 from scopes.core.apply import convert_to_tensor
@@ -50,12 +51,10 @@ def import_graph_def(
     graph = modes.builder_for((input_map or {}).values(), modes.get_default_graph())
     with graph.as_default():
         mapped = {
-            graph_reader.parse_output(key): graph.capture(convert_to_tensor(value))
+            reader.parse_output(key): graph.capture(convert_to_tensor(value))
             for key, value in (input_map or {}).items()
         }
-        nodes = graph_reader.read_graph(
-            graph_def, {key: x.spec for key, x in mapped.items()}
-        )
+        nodes = reader.read_graph(graph_def, {key: x.spec for key, x in mapped.items()})
         _check_names(nodes, mapped, return_elements or ())
         with NameScope("import" if name is None else name, graph) as prefix:
             names = _add(graph, nodes, mapped, prefix)
@@ -63,7 +62,7 @@ def import_graph_def(
         return None
     found: list[Any] = []
     for text in return_elements:
-        output = graph_reader.parse_output(text)
+        output = reader.parse_output(text)
         op = graph.ops[names[output[0]]]
         found.append(mapped.get(output, op.outputs[output[1]]) if ":" in text else op)
     return found
@@ -85,9 +84,7 @@ def _check_names(
                 f"'{name}:{index}' is {expected.name}, but input_map gives {x!r}"
             )
     for text in wanted:
-        if not (
-            exists(*graph_reader.parse_output(text)) if ":" in text else text in nodes
-        ):
+        if not (exists(*reader.parse_output(text)) if ":" in text else text in nodes):
             raise ValueError(f"return_elements names {text!r}, which graph_def lacks")
 
 

@@ -1,6 +1,9 @@
 """Elementwise functions and reductions."""
 
+from scopes.ops.activations import log_sigmoid, softsign
 from scopes.ops.array import invert_permutation
+from scopes.ops.clip import scalar_mul
+from scopes.ops.complex import angle, conj, imag, real
 from scopes.ops.indexing import unsorted_segment_sum
 from scopes.ops.logic import (
     equal,
@@ -14,12 +17,14 @@ from scopes.ops.logic import (
     logical_and,
     logical_not,
     logical_or,
+    logical_xor,
     not_equal,
 )
 from scopes.ops.math import (
     abs,
     add,
     add_n,
+    add_n as accumulate_n,
     ceil,
     cos,
     divide,
@@ -40,6 +45,7 @@ from scopes.ops.math import (
     pow,
     reciprocal,
     round,
+    round as rint,
     rsqrt,
     sigmoid,
     sign,
@@ -63,4 +69,50 @@ from scopes.ops.reduction import (
     reduce_min,
     reduce_prod,
     reduce_sum,
+)
+from scopes.ops.scatter import (
+    segment_max,
+    segment_mean,
+    segment_min,
+    segment_prod,
+    segment_sum,
+    unsorted_segment_max,
+    unsorted_segment_mean,
+    unsorted_segment_min,
+    unsorted_segment_prod,
+    unsorted_segment_sqrt_n,
+)
+from scopes.ops.search import in_top_k, top_k
+from scopes.ops.special import (
+    acos,
+    acosh,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    cosh,
+    digamma,
+    erf,
+    erfc,
+    lbeta,
+    lgamma,
+    multiply_no_nan,
+    polygamma,
+    reciprocal_no_nan,
+    sinh,
+    tan,
+    xdivy,
+    xlog1py,
+    xlogy,
+)
+from scopes.ops.statistics import (
+    bincount,
+    confusion_matrix,
+    count_nonzero,
+    l2_normalize,
+    reduce_logsumexp,
+    reduce_std,
+    reduce_variance,
+    zero_fraction,
 )

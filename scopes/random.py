@@ -1,3 +1,11 @@
 """Random numbers."""
 
 from scopes.ops.random import normal, set_seed, truncated_normal, uniform
+from scopes.ops.sampling import (
+    categorical,
+    gamma,
+    log_uniform_candidate_sampler,
+    poisson,
+    shuffle,
+    uniform_candidate_sampler,
+)

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from scopes import config
+from scopes import settings
 from scopes.core import behavior, frame
 from scopes.core.eager import EAGER
 
@@ -20,5 +20,5 @@ def restored_settings():
             EAGER.configure(**environment._asdict())
         EAGER.seed, EAGER.soft_was_set = None, soft_was_set
         EAGER.environment.store.restart_streams()
-        config._configurations.clear()
+        settings._configurations.clear()
         frame.current().home.fallback_graph = None

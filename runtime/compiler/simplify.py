@@ -19,7 +19,12 @@ from runtime.ops import basic, control_flow, math
 from runtime.ops.registry import KERNEL_ERRORS, quiet
 
 FOLD_BYTES = 1 << 20
-_IDENTITIES = (basic.IDENTITY, basic.STOP_GRADIENT, basic.PLACEHOLDER_WITH_DEFAULT)
+_IDENTITIES = (
+    basic.IDENTITY,
+    basic.IDENTITY_N,
+    basic.STOP_GRADIENT,
+    basic.PLACEHOLDER_WITH_DEFAULT,
+)
 
 
 def simplify(block: Block) -> None:
@@ -29,7 +34,7 @@ def simplify(block: Block) -> None:
     for step in block.steps:
         step.inputs = [same.get(value, value) for value in step.inputs]
         if step.op in _IDENTITIES:
-            same[step.outputs[0]] = step.inputs[0]
+            same.update(zip(step.outputs, step.inputs, strict=True))
         elif step.blocks:
             _simplify_bodies(step)
             kept.append(step)

@@ -10,8 +10,10 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from runtime import errors
+
 # Each field is "number name type". `*` repeats it, `key>value` makes it a map, and a
-# leading `|` puts it in the message's one `oneof`.
+# `name|` puts it in the message's one `oneof`, whose name is by default `value`.
 MESSAGES = {
     "GraphDef": "1 node *NodeDef, 2 library FunctionDefLibrary, 3 version int32,"
     " 4 versions VersionDef",
@@ -57,6 +59,54 @@ MESSAGES = {
     " 3 inter_op_thread_pool int32, 5 output_partition_graphs bool,"
     " 7 report_tensor_allocations_upon_oom bool",
     "RunMetadata": "3 partition_graphs *GraphDef",
+    "BundleHeaderProto": "1 num_shards int32, 2 endianness int32, 3 version VersionDef",
+    "BundleEntryProto": "1 dtype DataType, 2 shape TensorShapeProto, 3 shard_id int32,"
+    " 4 offset int64, 5 size int64, 6 crc32c fixed32, 7 slices *TensorSliceProto",
+    "TensorSliceProto": "1 extent *TensorSliceProto.Extent",
+    "TensorSliceProto.Extent": "1 start int64, 2 length has_length|int64",
+    "CheckpointState": "1 model_checkpoint_path string,"
+    " 2 all_model_checkpoint_paths *string, 3 all_model_checkpoint_timestamps *double,"
+    " 4 last_preserved_timestamp double",
+    "SaverDef": "1 filename_tensor_name string, 2 save_tensor_name string,"
+    " 3 restore_op_name string, 4 max_to_keep int32, 5 sharded bool,"
+    " 6 keep_checkpoint_every_n_hours float, 7 version SaverDef.CheckpointFormatVersion",
+    "MetaGraphDef": "1 meta_info_def MetaGraphDef.MetaInfoDef, 2 graph_def GraphDef,"
+    " 3 saver_def SaverDef, 4 collection_def string>CollectionDef,"
+    " 5 signature_def string>SignatureDef",
+    "MetaGraphDef.MetaInfoDef": "1 meta_graph_version string, 4 tags *string,"
+    " 5 tensorflow_version string",
+    "CollectionDef": "1 node_list kind|CollectionDef.NodeList,"
+    " 2 bytes_list kind|CollectionDef.BytesList, 3 int64_list kind|CollectionDef.Int64List,"
+    " 4 float_list kind|CollectionDef.FloatList",
+    "CollectionDef.NodeList": "1 value *string",
+    "CollectionDef.BytesList": "1 value *bytes",
+    "CollectionDef.Int64List": "1 value *int64",
+    "CollectionDef.FloatList": "1 value *float",
+    "VariableDef": "1 variable_name string, 2 initializer_name string,"
+    " 3 snapshot_name string, 4 save_slice_info_def SaveSliceInfoDef, 5 is_resource bool,"
+    " 6 initial_value_name string, 7 trainable bool",
+    "SaveSliceInfoDef": "1 full_name string, 2 full_shape *int64, 3 var_offset *int64,"
+    " 4 var_shape *int64",
+    "SavedModel": "1 saved_model_schema_version int64, 2 meta_graphs *MetaGraphDef",
+    "SignatureDef": "1 inputs string>TensorInfo, 2 outputs string>TensorInfo,"
+    " 3 method_name string",
+    "TensorInfo": "1 name string, 2 dtype DataType, 3 tensor_shape TensorShapeProto",
+    "Event": "1 wall_time double, 2 step int64, 3 file_version what|string,"
+    " 4 graph_def what|bytes, 5 summary what|Summary, 7 session_log what|SessionLog,"
+    " 8 tagged_run_metadata what|TaggedRunMetadata, 9 meta_graph_def what|bytes",
+    "SessionLog": "1 status SessionLog.SessionStatus, 2 checkpoint_path string, 3 msg string",
+    "TaggedRunMetadata": "1 tag string, 2 run_metadata bytes",
+    "Summary": "1 value *Summary.Value",
+    "Summary.Value": "1 tag string, 2 simple_value |float, 4 image |Summary.Image,"
+    " 5 histo |HistogramProto, 8 tensor |TensorProto, 7 node_name string,"
+    " 9 metadata SummaryMetadata",
+    "Summary.Image": "1 height int32, 2 width int32, 3 colorspace int32,"
+    " 4 encoded_image_string bytes",
+    "SummaryMetadata": "1 plugin_data SummaryMetadata.PluginData, 2 display_name string,"
+    " 3 summary_description string",
+    "SummaryMetadata.PluginData": "1 plugin_name string, 2 content bytes",
+    "HistogramProto": "1 min double, 2 max double, 3 num double, 4 sum double,"
+    " 5 sum_squares double, 6 bucket_limit *double, 7 bucket *double",
 }
 _DATA_TYPES = (
     "FLOAT DOUBLE INT32 UINT8 INT16 INT8 STRING COMPLEX64 INT64 BOOL QINT8 QUINT8 QINT32"
@@ -68,6 +118,13 @@ _ENUMS = {
     | {f"DT_{name}_REF": number for number, name in enumerate(_DATA_TYPES, 101)},
     "OptimizerOptions.Level": {"L1": 0, "L0": -1},
     "OptimizerOptions.GlobalJitLevel": {"DEFAULT": 0, "OFF": -1, "ON_1": 1, "ON_2": 2},
+    "SaverDef.CheckpointFormatVersion": {"LEGACY": 0, "V1": 1, "V2": 2},
+    "SessionLog.SessionStatus": {
+        "STATUS_UNSPECIFIED": 0,
+        "START": 1,
+        "STOP": 2,
+        "CHECKPOINT": 3,
+    },
     "RunOptions.TraceLevel": {
         "NO_TRACE": 0,
         "SOFTWARE_TRACE": 1,
@@ -90,11 +147,11 @@ def _add_field(owner: Any, path: str, number: int, name: str, kind: str) -> None
         kind = f"*{path}.{entry.name}"
     if kind.startswith("*"):
         field.label = field.LABEL_REPEATED
-    if kind.startswith("|"):
+    oneof, bar, kind = kind.lstrip("*").rpartition("|")
+    if bar:
         if not owner.oneof_decl:
-            owner.oneof_decl.add(name="value")
+            owner.oneof_decl.add(name=oneof or "value")
         field.oneof_index = 0
-    kind = kind.lstrip("*|")
     if kind.islower():
         field.type = getattr(field, f"TYPE_{kind.upper()}")
     else:
@@ -149,3 +206,32 @@ def adopt(name: str, given: Any, what: str) -> Any:
     if getattr(getattr(given, "DESCRIPTOR", None), "name", None) != name:
         raise TypeError(f"{what} must be a {name}, not {type(given).__name__}")
     return message(name).FromString(given.SerializeToString())
+
+
+def parse(name: str, data: bytes, source: str) -> Any:
+    """Returns the message in `data`, which came from the file `source`."""
+    from google.protobuf.message import DecodeError  # noqa: PLC0415
+
+    try:
+        return message(name).FromString(data)
+    except DecodeError:
+        raise errors.DataLossError(
+            None, None, f"{source} is cut short, corrupt, or not a {name}"
+        ) from None
+
+
+def parse_text(name: str, data: bytes, source: str) -> Any:
+    """Like `parse`, for the text format as any editor may have saved it."""
+    from google.protobuf import text_format  # noqa: PLC0415
+
+    try:
+        text = data.decode(
+            "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        )
+        return text_format.Parse(
+            "\n".join(text.splitlines()), message(name)(), allow_unknown_field=True
+        )
+    except (UnicodeError, text_format.ParseError) as error:
+        raise errors.DataLossError(
+            None, None, f"{source} is not a {name} in text form: {error}"
+        ) from None

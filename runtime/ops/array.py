@@ -292,7 +292,7 @@ BROADCAST_TO = OpDef(
 )
 
 
-def _pad_shape(x: Spec, paddings: Spec, *_: Spec) -> Shape:
+def padded_shape(x: Spec, paddings: Spec, *_: Spec) -> Shape:
     rank, two = shapes.with_rank(paddings.shape, 2, "paddings")
     shapes.merge_size(two, 2, "the width of paddings and 2")
     rank = shapes.merge_size(rank, shapes.rank(x.shape), "len(paddings) and the rank")
@@ -304,7 +304,9 @@ def _pad_shape(x: Spec, paddings: Spec, *_: Spec) -> Shape:
     return tuple(shapes.total([size, *extra]) for size, extra in rows)
 
 
-def _pad(xp: Xp, x: Array, paddings: Array, value: Array = 0) -> Array:
+def _pad(xp: Xp, x: Array, paddings: Array, value: Array = None) -> Array:
+    if value is None:
+        value = b"" if x.dtype.hasobject else 0
     if paddings.shape != (x.ndim, 2) or (paddings < 0).any():
         raise ValueError("it needs two counts, neither negative, for each axis")
     rows = list(zip(x.shape, paddings.tolist(), strict=True))
@@ -316,14 +318,14 @@ def _pad(xp: Xp, x: Array, paddings: Array, value: Array = 0) -> Array:
 PAD = OpDef(
     "Pad",
     "input: T, paddings: Tpaddings -> output: T",
-    _pad_shape,
+    padded_shape,
     _pad,
     Tpaddings=INDICES,
 )
 PAD_V2 = OpDef(
     "PadV2",
     "input: T, paddings: Tpaddings, constant_values: T -> output: T",
-    _pad_shape,
+    padded_shape,
     _pad,
     Tpaddings=INDICES,
 )

@@ -10,7 +10,6 @@ import numpy as np
 from runtime import dtypes, shapes
 from runtime.dtypes import INDICES, DType
 from runtime.ir import Effect, Spec
-from runtime.ops import lists
 from runtime.ops.registry import (
     REQUIRED,
     Array,
@@ -20,6 +19,7 @@ from runtime.ops.registry import (
     with_elements,
 )
 from runtime.shapes import Shape
+from runtime.tensor_list import TensorList
 
 
 def _const_spec(*, value: Array, dtype: DType) -> Spec:
@@ -44,7 +44,7 @@ def _identity(xp: Xp, x: Array) -> Array:
 
 
 def _fake(xp: Xp, *, shape: Shape, dtype: DType) -> Array:
-    return xp.broadcast_to(_zero(xp, dtype.numpy), [n or 0 for n in shape or ()])
+    return xp.broadcast_to(zeros(xp, (), dtype.numpy), [n or 0 for n in shape or ()])
 
 
 CONST = OpDef(
@@ -83,6 +83,13 @@ FAKE_PARAM = OpDef(
 IDENTITY = OpDef("Identity", "input: T -> output: T", _same_value, _identity, view=True)
 STOP_GRADIENT = OpDef(
     "StopGradient", "input: T -> output: T", _same_value, _identity, view=True
+)
+IDENTITY_N = OpDef(
+    "IdentityN",
+    "input: *T -> output: *T",
+    lambda *inputs: list(map(_same_value, inputs)),
+    lambda xp, *inputs: inputs,
+    view=True,
 )
 NO_OP = OpDef("NoOp", "->", lambda: (), lambda xp: None)
 
@@ -142,6 +149,14 @@ SHAPE = OpDef(
     attrs={"out_type": dtypes.int32},
     out_type=INDICES,
 )
+SHAPE_N = OpDef(
+    "ShapeN",
+    "input: N*T -> output: N*out_type",
+    lambda *inputs, out_type: [_shape_spec(x, out_type=out_type) for x in inputs],
+    lambda xp, *inputs, out_type: [np.array(x.shape, out_type.numpy) for x in inputs],
+    attrs={"out_type": dtypes.int32},
+    out_type=INDICES,
+)
 SIZE = OpDef(
     "Size",
     "input: T -> output: out_type",
@@ -169,14 +184,15 @@ def _fill(xp: Xp, dims: Array, value: Array) -> Array:
     return xp.full(dims.tolist(), value, value.dtype)
 
 
-def _zero(xp: Xp, dtype: Any) -> Array:
-    return xp.asarray(b"" if dtype.hasobject else 0, dtype)
+def zeros(xp: Xp, shape: Any, dtype: Any) -> Array:
+    """Like NumPy's, but the zero of strings is the empty one."""
+    return xp.full(shape, b"", dtype) if dtype.hasobject else xp.zeros(shape, dtype)
 
 
 def _zeros_like(xp: Xp, x: Array) -> Array:
-    if isinstance(x, tuple):
-        return lists.map_items(functools.partial(_zeros_like, xp), x)
-    return xp.full(x.shape, _zero(xp, x.dtype), x.dtype)
+    if isinstance(x, TensorList):
+        return x.map(functools.partial(_zeros_like, xp))
+    return zeros(xp, x.shape, x.dtype)
 
 
 FILL = OpDef(

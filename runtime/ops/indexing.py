@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from runtime import dtypes, shapes
@@ -148,16 +149,22 @@ SLICE = OpDef(
 )
 
 
+def _gathered(params: Dims, indices: Dims, axis: int, batch_dims: int) -> Dims:
+    at = shapes.axis(axis, len(params))
+    batch = batch_dims + len(indices) if batch_dims < 0 else batch_dims
+    if not 0 <= batch <= min(at, len(indices)):
+        raise ValueError(f"batch_dims is {batch_dims}, beyond the axis or the indices")
+    shared = shapes.merge(params[:batch], indices[:batch]) or ()
+    return (*shared, *params[batch:at], *indices[batch:], *params[at + 1 :])
+
+
 def _gather_shape(params: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Shape:
-    if batch_dims:
-        raise ValueError("scopes does not support batch_dims")
     index = scalar(axis, "the axis")
-    if params.shape is None or indices.shape is None:
+    if params.shape is None or indices.shape is None or (index is None and batch_dims):
         return None
     if index is None:
         return shapes.unknown(len(params.shape) + len(indices.shape) - 1)
-    at = shapes.axis(index, len(params.shape))
-    return shapes.replace(params.shape, at, *indices.shape)
+    return _gathered(params.shape, indices.shape, index, batch_dims)
 
 
 def require_below(indices: Array, limit: int, what: str) -> None:
@@ -166,11 +173,18 @@ def require_below(indices: Array, limit: int, what: str) -> None:
         raise ValueError(f"{what} {bad} is not in [0, {limit})")
 
 
-def _gather(xp: Xp, params: Array, indices: Array, axis: Array) -> Array:
+def _gather(
+    xp: Xp, params: Array, indices: Array, axis: Array, *, batch_dims: int
+) -> Array:
     at = shapes.axis(axis, params.ndim)
     require_below(indices, params.shape[at], "index")
-    taken = xp.take(params, indices.ravel(), at)
-    return taken.reshape(shapes.replace(params.shape, at, *indices.shape))
+    shape = _gathered(params.shape, indices.shape, at, batch_dims)
+    if not batch_dims:
+        return xp.take(params, indices.ravel(), at).reshape(shape)
+    batch = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
+    spread = [*indices.shape[:batch], *[1] * (params.ndim - batch)]
+    spread[at] = math.prod(indices.shape[batch:])
+    return xp.take_along_axis(params, indices.reshape(spread), at).reshape(shape)
 
 
 GATHER = OpDef(
@@ -191,26 +205,39 @@ def _segment_shape(data: Spec, ids: Spec, count: Spec) -> Shape:
     return (scalar(count, "num_segments"), *data.shape[len(ids.shape) :])
 
 
-def _segment_sum(xp: Xp, data: Array, ids: Array, count: Array) -> Array:
-    shapes.merge(data.shape[: ids.ndim], ids.shape)
-    rest = data.shape[ids.ndim :]
-    ids, data = ids.ravel(), data.reshape((ids.size, *rest))
-    kept = ids >= 0
-    require_below(ids[kept], int(count), "segment id")
-    total = xp.zeros((int(count), *rest), data.dtype)
-    xp.add.at(total, ids[kept], data[kept])
-    return total
+def segment_reduction(
+    name: str, allowed: Any, ufunc: str, start: Callable[[Xp, Any], Any]
+) -> OpDef:
+    def kernel(xp: Xp, data: Array, ids: Array, count: Array) -> Array:
+        shapes.merge(data.shape[: ids.ndim], ids.shape)
+        rest = data.shape[ids.ndim :]
+        ids, data = ids.ravel(), data.reshape((ids.size, *rest))
+        if ids.size and ids.min() < 0:
+            ids, data = ids[ids >= 0], data[ids >= 0]
+        require_below(ids, int(count), "segment id")
+        total = xp.full((int(count), *rest), start(xp, data.dtype), data.dtype)
+        reduce_rows_into(xp, total, ids, data, getattr(xp, ufunc))
+        return total
+
+    return OpDef(
+        f"UnsortedSegment{name}",
+        "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T",
+        _segment_shape,
+        kernel,
+        T=allowed,
+        Tindices=INDICES,
+        Tnumsegments=INDICES,
+    )
 
 
-UNSORTED_SEGMENT_SUM = OpDef(
-    "UnsortedSegmentSum",
-    "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T",
-    _segment_shape,
-    _segment_sum,
-    T=dtypes.NUMBERS,
-    Tindices=INDICES,
-    Tnumsegments=INDICES,
-)
+def reduce_rows_into(xp: Xp, total: Array, ids: Array, rows: Array, ufunc: Any) -> None:
+    """Does `ufunc.at(total, ids, rows)` on flat arrays, where it is much faster."""
+    width = math.prod(total.shape[1:])
+    cells = ids.astype("int64").reshape(-1, 1) * width + xp.arange(width)
+    ufunc.at(total.reshape(-1), cells.ravel(), rows.ravel())
+
+
+UNSORTED_SEGMENT_SUM = segment_reduction("Sum", dtypes.NUMBERS, "add", lambda *_: 0)
 
 
 def _one_hot_shape(indices: Spec, depth: Spec, *_: Spec, axis: int) -> Shape:

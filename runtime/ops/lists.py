@@ -1,81 +1,253 @@
-"""Lists of tensors, in which a loop keeps the values that its gradient needs.
-
-A list is immutable: `()` when empty, otherwise `(all but the last item, last item)`.
-"""
+"""Lists of tensors: for `TensorArray`, and for what a loop saves for its gradient."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from runtime import dtypes, shapes
 from runtime.dtypes import DType
 from runtime.ir import Spec
 from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, listed
-
-
-def items(stack: tuple[Any, ...]) -> list[Any]:
-    found = []
-    while stack:
-        stack, item = stack
-        found.append(item)
-    return found[::-1]
-
-
-def map_items(
-    function: Callable[..., Any], *stacks: tuple[Any, ...]
-) -> tuple[Any, ...]:
-    mapped: tuple[Any, ...] = ()
-    for row in zip(*map(items, stacks), strict=True):
-        mapped = (mapped, function(*row))
-    return mapped
+from runtime.shapes import Shape
+from runtime.tensor_list import TensorList, from_items
 
 
 def list_of(element: Spec | None) -> Spec:
     return Spec(dtypes.variant, (), element=element and element.without_value())
 
 
-def _element(shape: Spec, dtype: DType) -> Spec:
+def _decoded(sizes: Any) -> Shape:
     """Reads TensorFlow's encoding of a partial shape, in which -1 is unknown."""
+    if not isinstance(sizes, list | tuple):
+        return None
+    return tuple(None if n == -1 else n for n in sizes)
+
+
+def _element(shape: Spec, dtype: DType) -> Spec:
     sizes = listed(shape, "element_shape") if shapes.rank(shape.shape) == 1 else None
-    return Spec(dtype, sizes and tuple(None if n == -1 else n for n in sizes))
+    return Spec(dtype, _decoded(sizes))
 
 
-def _empty_spec(shape: Spec, _limit: Spec, *, element_dtype: DType) -> Spec:
+def _filled(
+    xp: Xp, tensors: TensorList, items: Sequence[Any], shape: Array, dtype: DType
+) -> tuple[list[Any], Any]:
+    """Returns the items with zeros for those never set, and their shape if none is."""
+    if items and all(item is not None for item in items):
+        return list(items), None
+    known = shapes.merge(tensors.element_shape, _decoded(shape.tolist()))
+    if not shapes.is_known(known):
+        known = next((x.shape for x in tensors.items() if x is not None), None)
+    if known is None:
+        raise ValueError(
+            "an item was never written, and its shape is unknown. Write it, or give "
+            "the TensorArray a whole element_shape."
+        )
+    zeros = xp.full(known, b"" if dtype is dtypes.string else 0, dtype.numpy)
+    return [zeros if item is None else item for item in items], known
+
+
+def _stacked(
+    xp: Xp, tensors: TensorList, items: Sequence[Any], shape: Array, dtype: DType
+) -> Array:
+    items, known = _filled(xp, tensors, items, shape, dtype)
+    return xp.stack(items) if items else xp.empty((0, *known), dtype.numpy)
+
+
+def _rows(x: Array) -> list[Array]:
+    return [x[index, ...] for index in range(len(x))]
+
+
+def _new_spec(shape: Spec, _size: Spec, *, element_dtype: DType) -> Spec:
     return list_of(_element(shape, element_dtype))
 
 
+def _same_list(tensors: Spec, *_: Spec) -> Spec:
+    return list_of(tensors.element)
+
+
 def _pop_specs(stack: Spec, shape: Spec, *, element_dtype: DType) -> list[Spec]:
-    return [stack, stack.element or _element(shape, element_dtype)]
+    return [list_of(stack.element), stack.element or _element(shape, element_dtype)]
 
 
-def _pop(xp: Xp, stack: tuple[Any, ...], _shape: Array) -> tuple[Any, ...]:
-    if not stack:
-        raise ValueError("the list is empty")
-    return stack
+def _get(
+    xp: Xp, tensors: TensorList, index: Any, shape: Array, *, element_dtype: DType
+) -> Array:
+    item = tensors.get(int(index))
+    if item is None:
+        (item,), _ = _filled(xp, tensors, [item], shape, element_dtype)
+    return item
 
 
-EMPTY_LIST = OpDef(
+def _pop(xp: Xp, stack: TensorList, shape: Array, *, element_dtype: DType) -> Any:
+    last = stack.size - 1
+    item = _get(xp, stack, last, shape, element_dtype=element_dtype)
+    return stack.resized(last), item
+
+
+def _set(
+    xp: Xp,
+    tensors: TensorList,
+    index: Array,
+    item: Array,
+    *,
+    resize_if_index_out_of_bounds: bool,
+) -> TensorList:
+    return tensors.set(int(index), item, resize_if_index_out_of_bounds)
+
+
+def _scatter(xp: Xp, tensors: TensorList, x: Array, indices: Array) -> TensorList:
+    shapes.merge_size(len(x), len(indices), "the numbers of rows and of indices")
+    for index, row in zip(indices.tolist(), _rows(x), strict=True):
+        tensors = tensors.set(index, row, grow=True)
+    return tensors._replace(element_shape=x.shape[1:]) if not len(x) else tensors
+
+
+def _leading(count: int | None, shape: Spec) -> Shape:
+    rest = _element(shape, dtypes.variant).shape
+    return None if rest is None else (count, *rest)
+
+
+def _stack_shape(_: Spec, shape: Spec, *, num_elements: int) -> Shape:
+    return _leading(None if num_elements < 0 else num_elements, shape)
+
+
+def _concat_shapes(_tensors: Spec, shape: Spec, _sizes: Spec) -> list[Shape]:
+    each = _element(shape, dtypes.variant).shape
+    return [each and (None, *each[1:]), (None,)]
+
+
+def _concat(
+    xp: Xp, tensors: TensorList, shape: Array, sizes: Array, *, element_dtype: DType
+) -> Any:
+    items = tensors.items()
+    model = next((x.shape for x in items if x is not None), _decoded(shape.tolist()))
+    if not model or None in model[1:]:
+        raise ValueError("it needs items of a known shape, with one axis or more")
+    for index, item in enumerate(items):
+        if item is None:
+            length = sizes[index] if len(sizes) else model[0]
+            items[index] = xp.zeros((length, *model[1:]), element_dtype.numpy)
+    nothing = xp.empty((0, *model[1:]), element_dtype.numpy)
+    return xp.concatenate([nothing, *items]), np.array(
+        [len(x) for x in items], np.int64
+    )
+
+
+def _split(xp: Xp, x: Array, _shape: Array, lengths: Array) -> TensorList:
+    shapes.merge_size(len(x), int(lengths.sum()), "the rows and the sum of the lengths")
+    return from_items(xp.split(x, lengths.cumsum())[:-1])
+
+
+def _list_op(
+    name: str, signature: str, shape: Callable[..., Any], kernel: Any, **attrs: Any
+) -> OpDef:
+    if "element_dtype" not in signature.partition("->")[0]:
+        attrs["element_dtype"] = REQUIRED
+    return OpDef(
+        name,
+        signature,
+        shape,
+        kernel,
+        attrs=attrs,
+        view=True,
+        shape_type=dtypes.INDICES,
+    )
+
+
+_LIST, _SHAPE = "input_handle: variant", "element_shape: int32"
+_NEW_SHAPE, _GIVES_LIST = "element_shape: shape_type", "-> output_handle: variant"
+
+EMPTY_LIST = _list_op(
     "EmptyTensorList",
-    "element_shape: shape_type, max_num_elements: int32 -> handle: variant",
-    _empty_spec,
-    lambda xp, _shape, _limit: (),
-    attrs={"element_dtype": REQUIRED},
-    shape_type=dtypes.INDICES,
+    f"{_NEW_SHAPE}, max_num_elements: int32 -> handle: variant",
+    _new_spec,
+    lambda xp, shape, _limit: TensorList(0, _decoded(shape.tolist())),
 )
-PUSH_BACK = OpDef(
+RESERVE = _list_op(
+    "TensorListReserve",
+    f"{_NEW_SHAPE}, num_elements: int32 -> handle: variant",
+    _new_spec,
+    lambda xp, shape, n: TensorList(0, _decoded(shape.tolist())).resized(int(n)),
+)
+PUSH_BACK = _list_op(
     "TensorListPushBack",
-    "input_handle: variant, tensor: element_dtype -> output_handle: variant",
+    f"{_LIST}, tensor: element_dtype {_GIVES_LIST}",
     lambda _stack, item: list_of(item._replace(ref=False)),
-    lambda xp, stack, item: (stack, item),
-    view=True,
+    lambda xp, stack, item: stack.set(stack.size, item, True),
 )
-POP_BACK = OpDef(
+POP_BACK = _list_op(
     "TensorListPopBack",
-    "input_handle: variant, element_shape: int32"
-    " -> output_handle: variant, tensor: element_dtype",
+    f"{_LIST}, {_SHAPE} {_GIVES_LIST}, tensor: element_dtype",
     _pop_specs,
     _pop,
-    attrs={"element_dtype": REQUIRED},
+)
+SET_ITEM = _list_op(
+    "TensorListSetItem",
+    f"{_LIST}, index: int32, item: element_dtype {_GIVES_LIST}",
+    _same_list,
+    _set,
+    resize_if_index_out_of_bounds=False,
+)
+GET_ITEM = _list_op(
+    "TensorListGetItem",
+    f"{_LIST}, index: int32, {_SHAPE} -> item: element_dtype",
+    lambda _tensors, _index, shape, *, element_dtype: _element(shape, element_dtype),
+    _get,
+)
+STACK = _list_op(
+    "TensorListStack",
+    f"{_LIST}, {_SHAPE} -> tensor: element_dtype",
+    _stack_shape,
+    lambda xp, tensors, shape, *, element_dtype: _stacked(
+        xp, tensors, tensors.items(), shape, element_dtype
+    ),
+    num_elements=-1,
+)
+FROM_TENSOR = _list_op(
+    "TensorListFromTensor",
+    f"tensor: element_dtype, {_NEW_SHAPE} {_GIVES_LIST}",
+    lambda x, shape: list_of(_element(shape, x.dtype)),
+    lambda xp, x, _shape: from_items(_rows(x), x.shape[1:]),
+)
+GATHER = _list_op(
+    "TensorListGather",
+    f"{_LIST}, indices: int32, {_SHAPE} -> values: element_dtype",
+    lambda _, at, shape: _leading(shapes.with_rank(at.shape, 1, "indices")[0], shape),
+    lambda xp, tensors, at, shape, *, element_dtype: _stacked(
+        xp, tensors, list(map(tensors.get, at.tolist())), shape, element_dtype
+    ),
+)
+SCATTER = _list_op(
+    "TensorListScatterIntoExistingList",
+    f"{_LIST}, tensor: element_dtype, indices: int32 {_GIVES_LIST}",
+    _same_list,
+    _scatter,
+)
+CONCAT = _list_op(
+    "TensorListConcatV2",
+    f"{_LIST}, {_NEW_SHAPE}, leading_dims: int64 -> tensor: element_dtype, lengths: int64",
+    _concat_shapes,
+    _concat,
+)
+SPLIT = _list_op(
+    "TensorListSplit",
+    f"tensor: element_dtype, {_NEW_SHAPE}, lengths: int64 {_GIVES_LIST}",
+    lambda x, shape, _lengths: list_of(_element(shape, x.dtype)),
+    _split,
+)
+LENGTH = OpDef(
+    "TensorListLength",
+    f"{_LIST} -> length: int32",
+    lambda _: (),
+    lambda xp, tensors: np.int32(tensors.size),
+)
+RESIZE = OpDef(
+    "TensorListResize",
+    f"{_LIST}, size: int32 {_GIVES_LIST}",
+    _same_list,
+    lambda xp, tensors, size: tensors.resized(int(size)),
     view=True,
 )

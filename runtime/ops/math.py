@@ -10,7 +10,6 @@ from typing import Any
 from runtime import dtypes, shapes
 from runtime.dtypes import FLOATS, INEXACT, NUMBERS, REALS, SIGNED_INTEGERS, DType
 from runtime.ir import Spec
-from runtime.ops import lists
 from runtime.ops.registry import (
     REQUIRED,
     Array,
@@ -21,6 +20,7 @@ from runtime.ops.registry import (
     scalar,
 )
 from runtime.shapes import Shape
+from runtime.tensor_list import TensorList
 
 Kernel = str | Callable[..., Any]  # the name of a ufunc will do
 UNARY, BINARY = "x: T -> y: T", "x: T, y: T -> z: T"
@@ -43,7 +43,7 @@ def elementwise(
     return OpDef(name, signature, _broadcast, kernel, attrs=attrs, T=allowed)
 
 
-def _nonzero(divisor: Array) -> Array:
+def nonzero(divisor: Array) -> Array:
     if divisor.dtype.kind in "iu" and not divisor.all():
         raise ValueError("integer division by zero")
     return divisor
@@ -52,12 +52,12 @@ def _nonzero(divisor: Array) -> Array:
 def truncating_divide(xp: Xp, x: Array, y: Array) -> Array:
     if x.dtype.kind not in "iu":
         return xp.divide(x, y)
-    return (x - xp.fmod(x, _nonzero(y))) // y
+    return (x - xp.fmod(x, nonzero(y))) // y
 
 
 def _floor_divide(xp: Xp, x: Array, y: Array) -> Array:
     # NumPy floors the exact quotient of floats, TensorFlow the rounded one.
-    return xp.floor(x / y) if x.dtype.kind == "f" else x // _nonzero(y)
+    return xp.floor(x / y) if x.dtype.kind == "f" else x // nonzero(y)
 
 
 def _power(xp: Xp, x: Array, y: Array) -> Array:
@@ -88,7 +88,7 @@ DIV_NO_NAN = elementwise(
     "DivNoNan", BINARY, INEXACT, lambda xp, x, y: xp.where(y == 0, 0, x / y)
 )
 FLOOR_DIV = elementwise("FloorDiv", BINARY, REALS, _floor_divide)
-FLOOR_MOD = elementwise("FloorMod", BINARY, REALS, lambda xp, x, y: x % _nonzero(y))
+FLOOR_MOD = elementwise("FloorMod", BINARY, REALS, lambda xp, x, y: x % nonzero(y))
 POW = elementwise("Pow", BINARY, _SIGNED, _power)
 MAXIMUM = elementwise("Maximum", BINARY, REALS, "maximum")
 MINIMUM = elementwise("Minimum", BINARY, REALS, "minimum")
@@ -172,6 +172,13 @@ def _select(xp: Xp, condition: Array, t: Array, e: Array) -> Array:
 
 _CHOICE = "condition: bool, t: T, e: T -> output: T"
 SELECT = OpDef("Select", _CHOICE, _select_shape, _select)
+WHERE = OpDef(
+    "Where",
+    "input: T -> index: int64",
+    lambda x: (None, shapes.rank(x.shape)),
+    lambda xp, x: xp.argwhere(x).astype("int64", copy=False),
+    T=NUMBERS | {dtypes.bool},
+)
 SELECT_V2 = OpDef("SelectV2", _CHOICE, _broadcast, ufunc="where")
 
 
@@ -198,8 +205,9 @@ def _add_n_shape(first: Spec, *others: Spec) -> Spec:
 
 
 def _add_n(xp: Xp, *terms: Array) -> Array:
-    if isinstance(terms[0], tuple):
-        return lists.map_items(functools.partial(_add_n, xp), *terms)
+    if isinstance(terms[0], TensorList):
+        add = functools.partial(_add_n, xp)
+        return functools.reduce(lambda a, b: a.plus(b, add), terms)
     require_equal_shapes(*terms)
     return functools.reduce(xp.add, terms) if len(terms) > 1 else terms[0].copy()
 

@@ -29,6 +29,17 @@ SOFTPLUS = elementwise(
 )
 
 
+RELU6 = elementwise("Relu6", _ACTIVATION, REALS, lambda xp, x: xp.clip(x, 0, 6))
+SOFTSIGN = elementwise("Softsign", _ACTIVATION, FLOATS, lambda xp, x: x / (1 + abs(x)))
+LEAKY_RELU = elementwise(
+    "LeakyRelu",
+    _ACTIVATION,
+    FLOATS,
+    lambda xp, x, *, alpha: xp.where(x > 0, x, x * alpha),
+    alpha=0.2,
+)
+
+
 def channel_axis(data_format: str) -> int:
     if data_format not in ("NHWC", "NCHW"):
         raise ValueError(f"data_format must be 'NHWC' or 'NCHW', not {data_format!r}")

@@ -1,34 +1,36 @@
-"""Two-dimensional pooling."""
+"""Pooling."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from runtime import dtypes, shapes
 from runtime.ir import Spec
 from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, listed_shape, same_shape
-from runtime.ops.windows import Layout, Sweep, sweep
+from runtime.ops.windows import Layout, Sweep, layout_named, sweep
 from runtime.shapes import Shape
 
 
 def _geometry(image: Shape, attrs: Any) -> tuple[Layout, Sweep]:
-    layout = Layout.named(attrs["data_format"])
-    sizes = layout.sizes_in(image, "the input")[1:3]
+    layout = layout_named(attrs["data_format"])
+    sizes = layout.sizes_in(image, "the input")[1:-1]
     window = layout.spatial(attrs["ksize"], "ksize")
-    return layout, sweep(sizes, window, layout, attrs["strides"], attrs["padding"])
+    padding = attrs["padding"], attrs.get("explicit_paddings", ())
+    return layout, sweep(sizes, window, layout, attrs["strides"], *padding)
 
 
 def _pooled_shape(x: Spec, *_: Spec, attrs: Any) -> Shape:
-    layout, (rows, columns) = _geometry(x.shape, attrs)
-    count, _h, _w, channels = layout.sizes_in(x.shape, "the input")
-    return layout.sizes_out(count, rows.positions, columns.positions, channels)
+    layout, moves = _geometry(x.shape, attrs)
+    count, *_sizes, channels = layout.sizes_in(x.shape, "the input")
+    return layout.sizes_out(count, *moves.positions, channels)
 
 
 def _max_pool(xp: Xp, x: Array, *, attrs: Any) -> Array:
     layout, moves = _geometry(x.shape, attrs)
-    first, *others = moves.taps(moves.pad(xp, layout.array_in(x), -xp.inf))
+    least = -xp.inf if x.dtype.kind == "f" else xp.iinfo(x.dtype).min
+    first, *others = moves.taps(moves.pad(xp, layout.array_in(x), least))
     largest = first.copy()
     for tap in others:
         xp.maximum(largest, tap, out=largest)
@@ -47,7 +49,7 @@ def _winners(xp: Xp, moves: Sweep, x: Array, largest: Array) -> Iterator[Array]:
 def _max_pool_grad(xp: Xp, x: Array, y: Array, dy: Array, *, attrs: Any) -> Array:
     layout, moves = _geometry(x.shape, attrs)
     x, y, dy = map(layout.array_in, (x, y, dy))
-    dx = moves.blank(xp, len(x), x.shape[3], x.dtype)
+    dx = moves.blank(xp, len(x), x.shape[-1], x.dtype)
     for tap, won in zip(moves.taps(dx), _winners(xp, moves, x, y), strict=True):
         tap += dy * won
     return layout.array_out(moves.crop(dx))
@@ -62,7 +64,7 @@ def _max_pool_grad_grad(xp: Xp, x: Array, y: Array, ddx: Array, *, attrs: Any) -
 
 def _counts(xp: Xp, moves: Sweep, dtype: Any) -> Array:
     """Returns how many real elements each position of the window covers."""
-    ones = xp.ones((1, moves.rows.size, moves.columns.size, 1), dtype)
+    ones = xp.ones((1, *(axis.size for axis in moves), 1), dtype)
     return functools.reduce(xp.add, moves.taps(moves.pad(xp, ones)))
 
 
@@ -75,31 +77,48 @@ def _avg_pool(xp: Xp, x: Array, *, attrs: Any) -> Array:
 def _avg_pool_grad(xp: Xp, sizes: Array, dy: Array, *, attrs: Any) -> Array:
     layout, moves = _geometry(tuple(sizes.tolist()), attrs)
     share = layout.array_in(dy) / _counts(xp, moves, dy.dtype)
-    dx = moves.blank(xp, len(share), share.shape[3], dy.dtype)
+    dx = moves.blank(xp, len(share), share.shape[-1], dy.dtype)
     for tap in moves.taps(dx):
         tap += share
     return layout.array_out(moves.crop(dx))
 
 
-def _pooling(
-    name: str, inputs: str, shape: Callable[..., Any], kernel: Callable[..., Any]
-) -> OpDef:
-    attrs: dict[str, Any] = dict.fromkeys(("ksize", "strides", "padding"), REQUIRED)
-    attrs["data_format"] = "NHWC"
-    signature = f"{inputs} -> output: T"
-    return OpDef(name, signature, shape, kernel, attrs=attrs, T=dtypes.FLOATS)
+class Pooling(NamedTuple):
+    max: OpDef
+    max_grad: OpDef
+    max_grad_grad: OpDef
+    average: OpDef
+    average_grad: OpDef
 
 
-_WITH_GRAD = "orig_input: T, orig_output: T, grad: T"
-MAX_POOL = _pooling("MaxPool", "input: T", _pooled_shape, _max_pool)
-MAX_POOL_GRAD = _pooling("MaxPoolGrad", _WITH_GRAD, same_shape, _max_pool_grad)
-MAX_POOL_GRAD_GRAD = _pooling(
-    "MaxPoolGradGrad", _WITH_GRAD, _pooled_shape, _max_pool_grad_grad
-)
-AVG_POOL = _pooling("AvgPool", "value: T", _pooled_shape, _avg_pool)
-AVG_POOL_GRAD = _pooling(
-    "AvgPoolGrad",
-    "orig_input_shape: int32, grad: T",
-    lambda sizes, _dy: shapes.with_rank(listed_shape(sizes), 4, "the input"),
-    _avg_pool_grad,
-)
+def _pooling(suffix: str, data_format: str) -> Pooling:
+    def define(name: str, inputs: str, shape: Callable[..., Any], kernel: Any) -> OpDef:
+        attrs: dict[str, Any] = dict.fromkeys(("ksize", "strides", "padding"), REQUIRED)
+        attrs["data_format"] = data_format
+        name = name.replace("Pool", f"Pool{suffix}")
+        if name in ("MaxPool", "MaxPoolGrad"):
+            attrs["explicit_paddings"] = ()
+        allowed = dtypes.REALS if name == "MaxPool" else dtypes.FLOATS
+        return OpDef(
+            name, f"{inputs} -> output: T", shape, kernel, attrs=attrs, T=allowed
+        )
+
+    def image_shape(sizes: Spec, _dy: Spec) -> Shape:
+        return shapes.with_rank(listed_shape(sizes), len(data_format), "the input")
+
+    with_grad = "orig_input: T, orig_output: T, grad: T"
+    return Pooling(
+        define("MaxPool", "input: T", _pooled_shape, _max_pool),
+        define("MaxPoolGrad", with_grad, same_shape, _max_pool_grad),
+        define("MaxPoolGradGrad", with_grad, _pooled_shape, _max_pool_grad_grad),
+        define("AvgPool", "value: T", _pooled_shape, _avg_pool),
+        define(
+            "AvgPoolGrad",
+            "orig_input_shape: int32, grad: T",
+            image_shape,
+            _avg_pool_grad,
+        ),
+    )
+
+
+POOL_2D, POOL_3D = _pooling("", "NHWC"), _pooling("3D", "NDHWC")

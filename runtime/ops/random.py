@@ -43,7 +43,7 @@ def _gaussian(words: Any, dtype: DType) -> Any:
     return unit
 
 
-def _uniform(blocks: Blocks, count: int, dtype: DType) -> Any:
+def uniform_samples(blocks: Blocks, count: int, dtype: DType) -> Any:
     return _unit(_first_blocks(blocks, count, dtype), dtype)
 
 
@@ -110,7 +110,7 @@ def _distribution(
 
 
 _FLOATING = "shape: T -> output: dtype"
-UNIFORM = _distribution("RandomUniform", _FLOATING, _uniform, dtype=REQUIRED)
+UNIFORM = _distribution("RandomUniform", _FLOATING, uniform_samples, dtype=REQUIRED)
 NORMAL = _distribution("RandomStandardNormal", _FLOATING, _normal, dtype=REQUIRED)
 TRUNCATED_NORMAL = _distribution(
     "TruncatedNormal", _FLOATING, _truncated_normal, dtype=REQUIRED

@@ -54,7 +54,7 @@ class OpDef:
     `allowed` limits type attrs to sets of dtypes. `view` says that an output may
     share memory with something else, and `moves` that the op only rearranges the
     elements of its inputs of type `T`. `ufunc` names a function of the array module
-    to use as the kernel.
+    to use as the kernel. `opaque` says that its attrs hold what no cache may keep.
     """
 
     def __init__(
@@ -69,6 +69,7 @@ class OpDef:
         effect: Effect = Effect.NONE,
         view: bool = False,
         moves: bool = False,
+        opaque: bool = False,
         **allowed: frozenset[DType],
     ) -> None:
         self.name = name
@@ -81,6 +82,7 @@ class OpDef:
         self._shape, self._shape_attrs = shape, _keywords(shape)
         self._kernel, self._ufunc = kernel, ufunc
         self.has_kernel = bool(kernel or ufunc)
+        self._opaque = opaque or not self.has_kernel
         self._kernel_attrs = _keywords(kernel) if kernel else ()
         self._bind_types = functools.lru_cache(maxsize=256)(self.signature.bind)
         OPS[name] = self
@@ -109,7 +111,7 @@ class OpDef:
         for spec in specs:
             if spec.value is not None or spec.partial is not None:
                 return self._infer(specs, attrs)
-        if not specs or not self.has_kernel:  # the attrs may hold arrays or functions
+        if not specs or self._opaque:  # the attrs may hold arrays or functions
             return self._infer(specs, attrs)
         key = (self, *specs, *attrs.items())
         return _inferred.get(key) or _inferred.add(key, self._infer(specs, attrs))

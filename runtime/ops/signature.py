@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from runtime import dtypes
 from runtime.dtypes import DType
 
-_FIXED = {dtype.name: dtype for dtype in (dtypes.int32, dtypes.bool)} | {
-    "resource": dtypes.resource,
-    "variant": dtypes.variant,
+_FIXED = {
+    name: dtypes.as_dtype(name)
+    for name in ("bool", "int32", "int64", "float32", "string", "resource", "variant")
 }
 
 
@@ -43,19 +43,21 @@ class Signature:
     def __init__(self, text: str, allowed: Mapping[str, frozenset[DType]]) -> None:
         self.inputs, self.outputs = map(_parse, text.split("->"))
         self.allowed = allowed
-        self._has_list = any(arg.length is not None for arg in self.inputs)
+        self._lists = sum(
+            arg.length is not None for arg in self.inputs
+        )  # of one length
 
     def spread(self, count: int) -> Sequence[Arg]:
         """Returns the argument that each of `count` inputs belongs to."""
         extra = count - len(self.inputs)
         if not extra:
             return self.inputs
-        if not self._has_list or extra < -1:
+        if not self._lists or extra % self._lists or extra < -self._lists:
             raise ValueError(f"it takes {len(self.inputs)} inputs, but got {count}")
         return [
             arg
             for arg in self.inputs
-            for _ in range(1 if arg.length is None else extra + 1)
+            for _ in range(1 if arg.length is None else extra // self._lists + 1)
         ]
 
     def bind(self, given: Sequence[DType]) -> dict[str, Any]:
@@ -69,7 +71,7 @@ class Signature:
                 bound[arg.type] += (dtype,)
                 continue
             if arg.length:
-                bound[arg.length] = bound.get(arg.length, 0) + 1
+                bound[arg.length] = 1 + (len(given) - len(self.inputs)) // self._lists
             expected = arg.fixed or bound.setdefault(arg.type, dtype)
             if dtype is not expected:
                 first = next(other.name for other in args if other.type == arg.type)

@@ -101,7 +101,7 @@ IS_INITIALIZED = Pair(
 )
 
 
-def _update(
+def update(
     names: str,
     variables: str,
     operands: str,
@@ -163,12 +163,13 @@ def _slice_fits(held: Shape, *operands: Spec, attrs: Attrs) -> Shape:
 
 
 def _assign_slice(xp: Xp, cell: Cell, *operands: Array, attrs: Attrs) -> Array:
-    return cell.assign_part(indexing.subscript(operands[:3], attrs), operands[3])
+    index = indexing.subscript(operands[:3], attrs)
+    return cell.edit(lambda value: value.__setitem__(index, operands[3]))
 
 
-_LOCKING = {"use_locking": False}  # accepted, but every update is atomic
+LOCKING = {"use_locking": False}  # accepted, but every update is atomic
 
-ASSIGN = _update(
+ASSIGN = update(
     "AssignVariableOp Assign",
     "ref",
     "value: dtype",
@@ -178,13 +179,13 @@ ASSIGN = _update(
     {"validate_shape": True, "use_locking": True},
 )
 ASSIGN_ADD, ASSIGN_SUB = (
-    _update(
+    update(
         f"Assign{name}VariableOp Assign{name}",
         "ref",
         "value: dtype",
         _same_as_last,
         kernel,
-        ref_attrs=_LOCKING,
+        ref_attrs=LOCKING,
         T=NUMBERS,
         dtype=NUMBERS,
     )
@@ -193,7 +194,7 @@ ASSIGN_ADD, ASSIGN_SUB = (
         ("Sub", lambda xp, cell, value: cell.combine(xp.subtract, value)),
     )
 )
-ASSIGN_SLICE = _update(
+ASSIGN_SLICE = update(
     "ResourceStridedSliceAssign StridedSliceAssign",
     "ref",
     "begin: Index, end: Index, strides: Index, value: T",
@@ -204,18 +205,18 @@ ASSIGN_SLICE = _update(
 )
 
 
-def _require_scalars(*settings: Array) -> None:
+def require_scalars(*settings: Array) -> None:
     for setting in settings:
         if setting.ndim:
             shapes.with_rank(setting.shape, 0, "a rate or other setting")
 
 
 def _descend(xp: Xp, var: Cell, rate: Array, grad: Array) -> Array:
-    _require_scalars(rate)
+    require_scalars(rate)
     return var.combine(xp.subtract, rate * grad)
 
 
-def _blend(average: Array, sample: Array, decay: Array) -> Array:
+def blend(average: Array, sample: Array, decay: Array) -> Array:
     require_equal_shapes(average, sample)
     change = sample - average
     change *= 1 - decay
@@ -227,10 +228,10 @@ def _adam(
     xp: Xp, var: Cell, m: Cell, v: Cell, *inputs: Array, use_nesterov: bool
 ) -> Any:
     *settings, grad = inputs
-    _require_scalars(*settings)
+    require_scalars(*settings)
     power1, power2, rate, beta1, beta2, epsilon = (each[()] for each in settings)
-    mean = m.transform(lambda old: _blend(old, grad, beta1))
-    step = xp.sqrt(v.transform(lambda old: _blend(old, grad * grad, beta2)))
+    mean = m.transform(lambda old: blend(old, grad, beta1))
+    step = xp.sqrt(v.transform(lambda old: blend(old, grad * grad, beta2)))
     if use_nesterov:
         mean = grad * (1 - beta1) + beta1 * mean
     step += epsilon
@@ -239,23 +240,23 @@ def _adam(
     return var.combine(xp.subtract, step)
 
 
-GRADIENT_DESCENT = _update(
+GRADIENT_DESCENT = update(
     "ResourceApplyGradientDescent ApplyGradientDescent",
     "var",
     "alpha: T, delta: T",
     _same_as_last,
     _descend,
-    _LOCKING,
+    LOCKING,
     output="out",
     T=FLOATS,
 )
-ADAM = _update(
+ADAM = update(
     "ResourceApplyAdam ApplyAdam",
     "var m v",
     "beta1_power: T, beta2_power: T, lr: T, beta1: T, beta2: T, epsilon: T, grad: T",
     _same_as_last,
     _adam,
-    {**_LOCKING, "use_nesterov": False},
+    {**LOCKING, "use_nesterov": False},
     output="out",
     T=FLOATS,
 )

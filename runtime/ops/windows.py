@@ -3,52 +3,63 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from runtime import shapes
-from runtime.ops.nn import channel_axis
 from runtime.ops.registry import Array, Xp
 from runtime.shapes import Dims, Shape
 
 
 class Layout(NamedTuple):
-    """Converts between a data format and NHWC, which the kernels work in."""
+    """Converts between a data format and channels last, which the kernels work in."""
 
     channels_first: bool
-
-    @classmethod
-    def named(cls, data_format: str) -> Layout:
-        return cls(channel_axis(data_format) == 1)
+    rank: int  # counting the batch and the channels
 
     def sizes_in(self, sizes: Shape, what: str) -> Dims:
-        n, a, b, c = shapes.with_rank(sizes, 4, what)
-        return (n, b, c, a) if self.channels_first else (n, a, b, c)
+        n, *rest = shapes.with_rank(sizes, self.rank, what)
+        return (n, *rest[1:], rest[0]) if self.channels_first else (n, *rest)
 
-    def sizes_out(self, n: Any, h: Any, w: Any, c: Any) -> Dims:
-        return (n, c, h, w) if self.channels_first else (n, h, w, c)
+    def sizes_out(self, n: Any, *rest: Any) -> Dims:
+        return (n, rest[-1], *rest[:-1]) if self.channels_first else (n, *rest)
 
     def array_in(self, x: Array) -> Array:
-        shapes.with_rank(x.shape, 4, "each input")
-        return x.transpose(0, 2, 3, 1) if self.channels_first else x
+        shapes.with_rank(x.shape, self.rank, "each input")
+        return x.transpose(0, *range(2, self.rank), 1) if self.channels_first else x
 
     def array_out(self, x: Array) -> Array:
-        return x.transpose(0, 3, 1, 2) if self.channels_first else x
+        return (
+            x.transpose(0, -1, *range(1, self.rank - 1)) if self.channels_first else x
+        )
 
     def spatial(self, values: Dims, what: str) -> Dims:
-        """Returns the height and width entries of strides or the like."""
-        if len(values) == 4:
-            n, h, w, c = self.sizes_in(values, what)
-            if n == c == 1 and min(h, w) > 0:
-                return h, w
+        """Returns the entries of strides or the like for the axes of an image."""
+        if len(values) == self.rank:
+            n, *inner, c = self.sizes_in(values, what)
+            if n == c == 1 and min(inner) > 0:
+                return tuple(inner)
         raise ValueError(
-            f"{what} {list(values)} must be four positive numbers, "
+            f"{what} {list(values)} must be {self.rank} positive numbers, "
             "with 1 for the batch and the channels"
         )
 
 
+_LAYOUTS = {
+    name: Layout(name[1] == "C", len(name))
+    for name in ("NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW")
+}
+
+
+def layout_named(data_format: str) -> Layout:
+    if data_format not in _LAYOUTS:
+        raise ValueError(f"data_format is {data_format!r}, not one of {list(_LAYOUTS)}")
+    return _LAYOUTS[data_format]
+
+
 class Axis(NamedTuple):
-    """How a window moves along the height or the width."""
+    """How a window moves along one axis of an image."""
 
     size: Any
     window: Any
@@ -82,16 +93,19 @@ def _axis(size: Any, window: Any, stride: int, dilation: int, padding: Any) -> A
     return Axis(size, window, stride, dilation, before, after, positions)
 
 
-class Sweep(NamedTuple):
-    """How a window moves over NHWC images."""
+class Sweep(tuple[Axis, ...]):
+    """How a window moves over images whose channels come last."""
 
-    rows: Axis
-    columns: Axis
+    __slots__ = ()
+
+    @property
+    def positions(self) -> list[Any]:
+        return [axis.positions for axis in self]
 
     def pad(self, xp: Xp, x: Array, value: Any = 0) -> Array:
         if not any(axis.before or axis.after for axis in self):
             return x
-        padded = self.blank(xp, len(x), x.shape[3], x.dtype, value)
+        padded = self.blank(xp, len(x), x.shape[-1], x.dtype, value)
         self.crop(padded)[...] = x
         return padded
 
@@ -107,9 +121,8 @@ class Sweep(NamedTuple):
 
     def taps(self, padded: Array) -> Iterator[Array]:
         """For each element of the window, views what it sees at each position."""
-        for rows in self.rows.taps():
-            for columns in self.columns.taps():
-                yield padded[:, rows, columns]
+        for slices in itertools.product(*(axis.taps() for axis in self)):
+            yield padded[:, *slices]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -120,23 +133,25 @@ def sweep(
     strides: Dims,
     padding: str,
     explicit: Dims = (),
-    dilations: Dims = (1, 1, 1, 1),
+    dilations: Dims = (),
 ) -> Sweep:
-    """`image` and `window` are heights and widths; the rest are an op's attrs."""
-    paddings: Dims = (padding, padding)
-    if padding == "EXPLICIT" and len(explicit) == 8 and min(explicit) >= 0:
+    """`image` and `window` have a size for each axis; the rest are an op's attrs."""
+    paddings: Dims = (padding,) * len(image)
+    if (
+        padding == "EXPLICIT"
+        and len(explicit) == 2 * layout.rank
+        and min(explicit) >= 0
+    ):
         pairs = tuple(zip(explicit[::2], explicit[1::2], strict=True))
-        batch, *both, channels = layout.sizes_in(pairs, "paddings")
+        batch, *inner, channels = layout.sizes_in(pairs, "paddings")
         if any(batch + channels):
             raise ValueError("the batch and the channels cannot be padded")
-        paddings = tuple(both)
+        paddings = tuple(inner)
     elif padding not in ("SAME", "VALID"):
         raise ValueError(
-            "padding must be 'SAME', 'VALID' or four pairs of counts, "
+            "padding must be 'SAME', 'VALID' or a pair of counts for each axis, "
             f"not {list(explicit) or padding!r}"
         )
-    steps, gaps = (
-        layout.spatial(strides, "strides"),
-        layout.spatial(dilations, "dilations"),
-    )
-    return Sweep(*map(_axis, image, window, steps, gaps, paddings))
+    steps = layout.spatial(strides, "strides")
+    gaps = layout.spatial(dilations or (1,) * layout.rank, "dilations")
+    return Sweep(map(_axis, image, window, steps, gaps, paddings))

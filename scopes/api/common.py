@@ -46,15 +46,19 @@ from scopes.ops.basic import (
     Assert,
     ensure_shape,
     fill,
+    get_static_value,
     group,
     identity,
+    identity_n,
     no_op,
     ones,
     rank,
+    shape_n,
     stop_gradient,
     zeros,
 )
 from scopes.ops.gradients import RegisterGradient
+from scopes.ops.indexed_slices import IndexedSlices
 from scopes.ops.indexing import one_hot, slice
 from scopes.ops.linalg import matmul
 from scopes.ops.logic import (
@@ -101,10 +105,10 @@ from scopes.scoping.control_dependencies import control_dependencies
 from scopes.scoping.device import device
 from scopes.scoping.init_scope import init_scope
 from scopes.scoping.name_scope import get_current_name_scope
-from scopes.variables.initializers import (
-    Constant as constant_initializer,
-    Ones as ones_initializer,
-    Zeros as zeros_initializer,
+from scopes.variables.creators import (
+    VariableAggregation,
+    VariableSynchronization,
+    variable_creator_scope,
 )
 
 newaxis = None

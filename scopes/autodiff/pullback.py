@@ -7,7 +7,7 @@ from typing import Any
 
 from runtime.ir import GRADIENT_TYPE, Function, Node, Output
 from scopes.autodiff import walk
-from scopes.core.apply import from_array
+from scopes.core.apply import convert_to_tensor, from_array
 from scopes.core.func_graph import FuncGraph
 from scopes.core.tensor import Tensor
 from scopes.ops.gradients import look_up_gradient
@@ -33,9 +33,8 @@ class Pullback:
                 backward.add_input(walk.gradient_spec(y.spec), "seed") for y in results
             ]
             found = walk.backpropagate(results, seeds, sources, self._producer)
-            backward.outputs = list(
-                map(backward.capture, walk.or_zero_gradients(found, sources))
-            )
+            dense = map(convert_to_tensor, walk.or_zero_gradients(found, sources))
+            backward.outputs = list(map(backward.capture, dense))
         self._positions = {id(x): index for index, x in enumerate(forward.inputs)}
 
     def _producer(self, x: Any) -> Any:

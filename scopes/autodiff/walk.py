@@ -12,13 +12,17 @@ from runtime.ir import Spec, postorder
 from scopes.core.apply import convert_to_tensor
 from scopes.core.func_graph import uncaptured
 from scopes.core.operation import Operation
-from scopes.core.tensor import Tensor
-from scopes.ops import basic, math, state
-from scopes.ops.gradients import SELECTIVE, Op, gradient_of
+from scopes.core.tensor import Operand, Tensor
+from scopes.ops import basic, indexed_slices, math, state
+from scopes.ops.gradients import CONJUGATING, SELECTIVE, LocalGradient, Op, gradient_of
+from scopes.ops.indexed_slices import IndexedSlices
 from scopes.scoping.colocate_with import colocate_with
 from scopes.scoping.name_scope import op_scope
 
 Producer = Callable[[Any], Op | None]  # a tensor's op, if the walk may see it
+
+
+_PASS_SLICES_ON = (gradient_of("Identity", {}), gradient_of("ReadVariableOp", {}))
 
 
 class UnconnectedGradients(enum.Enum):
@@ -57,6 +61,8 @@ def or_zero_gradients(
 
 def source_tensor(source: Any) -> Tensor:
     """Returns the tensor that the gradient of a tensor or a variable collects at."""
+    if not isinstance(source, Tensor) and not hasattr(source, "handle"):
+        raise TypeError(f"{source!r} has no gradient: ask for those of its parts")
     return uncaptured(source if isinstance(source, Tensor) else source.handle)
 
 
@@ -86,7 +92,7 @@ def backpropagate(
         parts = terms.pop(id(x), None)
         if parts is None:
             return None
-        summed = math.add_n(parts) if len(parts) > 1 else parts[0]
+        summed = indexed_slices.total(parts)
         if id(x) in kept:
             terms[id(x)] = [summed]
         return summed
@@ -139,20 +145,25 @@ def _differentiate(op: Op, grads: list[Tensor | None], wanted: list[bool]) -> li
         raise LookupError(f"cannot differentiate {_describe(op)}: {error}") from None
     if function is None:
         return [None] * len(wanted)
-    if any(x.dtype.is_complex for x in (*op.inputs, *op.outputs)):
-        raise NotImplementedError(
-            f"cannot differentiate {_describe(op)}: it is complex"
-        )
-    found = (
-        function(op, wanted, *grads) if function in SELECTIVE else function(op, *grads)
-    )
+    if function not in _PASS_SLICES_ON:
+        grads = [None if grad is None else convert_to_tensor(grad) for grad in grads]
+    # For an analytic op, the conjugate of a gradient follows the rule for reals.
+    is_direct = function in CONJUGATING or isinstance(function, LocalGradient)
+
+    def oriented(grad: Any) -> Any:
+        grad = grad() if callable(grad) else grad
+        if is_direct or not isinstance(grad, Operand) or not grad.dtype.is_complex:
+            return grad
+        return indexed_slices.map_values(math.conjugated, grad)
+
+    found = function(op, *[wanted] * (function in SELECTIVE), *map(oriented, grads))
     found = found if isinstance(found, list | tuple) else [found]
     if len(found) != len(wanted):
         raise ValueError(
             f"{_describe(op)} has {len(wanted)} inputs, but {len(found)} gradients"
         )
     return [
-        _fitted(grad() if callable(grad) else grad, x, op) if needed else None
+        _fitted(oriented(grad), x, op) if needed else None
         # A loop has more inputs by now, if its gradient widened it.
         for grad, x, needed in zip(found, op.inputs, wanted, strict=False)
     ]
@@ -166,13 +177,14 @@ def _fitted(grad: Any, x: Tensor, op: Op) -> Tensor | None:
     """Checks a gradient against its input, whose static shape it then shares."""
     if grad is None:
         return None
-    grad, expected = convert_to_tensor(grad), gradient_spec(x.spec)
+    is_sparse, expected = isinstance(grad, IndexedSlices), gradient_spec(x.spec)
+    grad = grad if is_sparse else convert_to_tensor(grad)
     if grad.spec.dtype is not expected.dtype or not shapes.compatible(
         grad.spec.shape, expected.shape
     ):
         raise ValueError(
             f"the gradient of {op.name!r} for {x!r} is {grad!r}, which does not fit"
         )
-    if not shapes.covers(expected.shape, grad.spec.shape):
+    if not is_sparse and not shapes.covers(expected.shape, grad.spec.shape):
         grad.set_shape(expected.shape)
     return grad

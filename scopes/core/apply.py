@@ -65,7 +65,8 @@ def _run(frame: Frame, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None) ->
         record = EagerOp(op, inputs, attrs, [result] if op.single else result)
         for tape in frame.tapes:
             tape.record(record, inputs)
-    return result if op.signature.outputs else None
+    is_call = op in control_flow.CALL
+    return result if op.single or result or is_call else None
 
 
 def _build(
@@ -88,9 +89,7 @@ def _build(
         tape.record(operation, inputs)
     if op.single:
         return operation.outputs[0]
-    is_list = op.signature.outputs and (
-        operation.outputs or op not in control_flow.CALL
-    )
+    is_list = operation.outputs or op in control_flow.IF
     return list(operation.outputs) if is_list else operation
 
 

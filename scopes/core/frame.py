@@ -158,7 +158,7 @@ class _Thread(threading.local):
         self.home = Home()
         self.empty = empty = Frame()
         empty.scope, empty.home = NO_SCOPE, self.home
-        empty.builder, empty.tapes, empty.table = None, (), {}
+        empty.builder, empty.value, empty.tapes, empty.table = None, None, (), {}
 
 
 _thread = _Thread()
@@ -202,6 +202,13 @@ def _was_entered_at(site: Site, frame: Frame) -> bool:
 
 def _forget_stray(scope: weakref.ref[Scope]) -> None:
     _strays.pop(scope, None)
+
+
+def innermost(kind: type[Scope]) -> Frame | None:
+    """Returns the innermost open entry of a class of scope."""
+    return next(
+        (each for each in current().enclosing() if isinstance(each.scope, kind)), None
+    )
 
 
 def default_session() -> Any:

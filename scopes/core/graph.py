@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from runtime import forks, ir, sites
-from runtime.formats import graph_reader, graph_writer
+from runtime.graphdef import reader, writer
 from runtime.ir import Attrs, Node
 from runtime.ops import OpDef
 from scopes.core import names
-from scopes.core.frame import Frame, Scope, Table, current
+from scopes.core.frame import Builder, Frame, Scope, Table, current
 from scopes.core.group_lock import GroupLock
 from scopes.core.operation import Operation
 from scopes.core.stacks import EMPTY, NOTHING, Entry, Stacks
@@ -39,6 +39,20 @@ class GraphKeys:
     REGULARIZATION_LOSSES = "regularization_losses"
     UPDATE_OPS = "update_ops"
     TRAIN_OP = "train_op"
+    ACTIVATIONS = "activations"
+    ASSET_FILEPATHS = "asset_filepaths"
+    BIASES = "biases"
+    INIT_OP = "init_op"
+    LOCAL_INIT_OP = "local_init_op"
+    METRIC_VARIABLES = "metric_variables"
+    MOVING_AVERAGE_VARIABLES = "moving_average_variables"
+    QUEUE_RUNNERS = "queue_runners"
+    READY_OP = "ready_op"
+    SAVERS = "savers"
+    SUMMARIES = "summaries"
+    SUMMARY_OP = "summary_op"
+    TABLE_INITIALIZERS = "table_initializer"
+    WEIGHTS = "weights"
 
 
 class DefaultGraph(Scope):
@@ -46,7 +60,7 @@ class DefaultGraph(Scope):
 
     switches = True
 
-    def __init__(self, graph: Graph, kind: str = "as_default") -> None:
+    def __init__(self, graph: Builder, kind: str = "as_default") -> None:
         self._graph, self.kind = graph, kind
 
     def __enter__(self) -> Any:
@@ -132,6 +146,11 @@ class Graph:
     def finalize(self) -> None:
         """Makes the graph read-only."""
         self._finalized = True
+
+    def unfinalize(self) -> None:
+        self._finalized = False
+
+    _unsafe_unfinalize = unfinalize  # TensorFlow's name
 
     def _require_open(self) -> None:
         if self._finalized:
@@ -257,7 +276,7 @@ class Graph:
     ) -> Any:
         """Returns a `GraphDef`; with `from_version`, of the ops added since then."""
         nodes = self.snapshot()
-        return graph_writer.write_graph(nodes, list(nodes)[from_version:], add_shapes)
+        return writer.write_graph(nodes, list(nodes)[from_version:], add_shapes)
 
     # Finding ops
 
@@ -300,7 +319,7 @@ class Graph:
         return found if isinstance(found, Operation) else found.op
 
     def _look_up(self, name: str) -> GraphTensor | Operation:
-        op_name, index = graph_reader.parse_output(name)
+        op_name, index = reader.parse_output(name)
         if op_name not in self.ops:
             raise KeyError(f"the graph has no op named {op_name!r}")
         op = self.ops[op_name]
@@ -314,7 +333,7 @@ class Graph:
 
     @property
     def collections(self) -> list[Any]:
-        return list(self._collections)
+        return [key for key in self._collections.copy() if isinstance(key, str)]
 
     get_all_collection_keys = collections.fget  # type: ignore[attr-defined]
 

@@ -70,6 +70,11 @@ def graph_of(values: Iterable[Any]) -> contextlib.AbstractContextManager[Any]:
     return DefaultGraph(builder, "graph_of_inputs")
 
 
+def eager_scope() -> DefaultGraph:
+    """Returns a scope whose ops run at once, whatever is being built around it."""
+    return DefaultGraph(EAGER, "eager_scope")
+
+
 def first_in_graph(values: Iterable[Any]) -> Any:
     """Returns the first tensor or op of a graph among nested values, if any."""
     for value in values:

@@ -3,10 +3,27 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 _NESTED = (list, tuple, dict, Mapping)
+
+
+class Composite:
+    """A leaf that is made of tensors, and can be taken apart for a loop or a run."""
+
+    __slots__ = ()
+
+    def components(self) -> list[Any]:
+        raise NotImplementedError
+
+    def rebuilt(self, components: Sequence[Any]) -> Any:
+        """Returns the same kind of thing, made of other tensors."""
+        raise NotImplementedError
+
+    def fetched(self, values: Sequence[Any]) -> Any:
+        """Returns what a Session gives for it, from the values of its components."""
+        raise TypeError(f"a {type(self).__name__} cannot be fetched")
 
 
 def is_nested(seq: Any) -> bool:
@@ -25,29 +42,45 @@ def _keys(mapping: Mapping[Any, Any]) -> list[Any]:
         return list(mapping)
 
 
-def flatten(structure: Any) -> list[Any]:
+def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
     """Returns the leaves. A mapping's come in the order of its sorted keys.
 
     >>> tf.nest.flatten([1, {"b": 3, "a": (2,)}])
     [1, 2, 3]
     """
     if not isinstance(structure, _NESTED):
-        return [structure]
+        is_opened = expand_composites and isinstance(structure, Composite)
+        return structure.components() if is_opened else [structure]
     if not isinstance(structure, list | tuple):
         structure = [structure[key] for key in _keys(structure)]
-    return [leaf for child in structure for leaf in flatten(child)]
+    return [leaf for child in structure for leaf in flatten(child, expand_composites)]
 
 
-def pack_sequence_as(structure: Any, flat_sequence: Iterable[Any]) -> Any:
+def pack_sequence_as(
+    structure: Any, flat_sequence: Iterable[Any], expand_composites: bool = False
+) -> Any:
     """Returns `structure` with its leaves replaced, in order.
 
     >>> tf.nest.pack_sequence_as([0, (0, 0)], "abc")
     ['a', ('b', 'c')]
     """
-    leaves, count = list(flat_sequence), len(flatten(structure))
+    leaves, count = list(flat_sequence), len(flatten(structure, expand_composites))
     if len(leaves) != count:
         raise ValueError(f"the structure has {count} leaves, but got {len(leaves)}")
+    if expand_composites:
+        leaves = regroup(flatten(structure), leaves, "rebuilt")
     return refill(structure, iter(leaves))
+
+
+def regroup(leaves: Iterable[Any], parts: Iterable[Any], method: str) -> list[Any]:
+    """Returns a part for each plain leaf, and has `method` join those of a composite."""
+    rest = iter(parts)
+    return [
+        getattr(leaf, method)([next(rest) for _ in leaf.components()])
+        if isinstance(leaf, Composite)
+        else next(rest)
+        for leaf in leaves
+    ]
 
 
 def refill(structure: Any, leaves: Iterator[Any]) -> Any:
@@ -104,7 +137,10 @@ def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True) -> N
 
 
 def map_structure(
-    func: Callable[..., Any], *structure: Any, check_types: bool = True
+    func: Callable[..., Any],
+    *structure: Any,
+    check_types: bool = True,
+    expand_composites: bool = False,
 ) -> Any:
     """Applies `func` to the matching leaves of structures of one form.
 
@@ -113,4 +149,5 @@ def map_structure(
     """
     for other in structure[1:]:
         assert_same_structure(structure[0], other, check_types)
-    return refill(structure[0], iter(list(map(func, *map(flatten, structure)))))
+    results = map(func, *(flatten(each, expand_composites) for each in structure))
+    return pack_sequence_as(structure[0], results, expand_composites)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from runtime import ir
-from runtime.formats import attrs as attr_format, graph_writer
+from runtime.formats import attrs as attr_format
+from runtime.graphdef import writer
 from runtime.ir import Attrs, Encoded, Node
 from runtime.ops import OPS, OpDef
 from scopes.core.stacks import EMPTY, Stacks, device_name
@@ -80,12 +81,10 @@ class Operation:
 
     @property
     def node_def(self) -> Any:
-        return graph_writer.write_graph(self._neighbourhood(), [self.name]).node[0]
+        return writer.write_graph(self._neighbourhood(), [self.name]).node[0]
 
     def get_attr(self, name: str) -> Any:
-        return public_attr(
-            graph_writer.all_attrs(self.node, self._neighbourhood()), name
-        )
+        return public_attr(writer.all_attrs(self.node, self._neighbourhood()), name)
 
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Runs the op in `session`, or else in the default Session."""

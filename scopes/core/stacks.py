@@ -39,10 +39,10 @@ class Entry:
 def _show(value: Any) -> str:
     if value is NOTHING or isinstance(value, Lift):
         return ""
-    if isinstance(value, list | tuple):
+    if type(value) in (list, tuple):
         return f"[{', '.join(map(_show, value))}]"
     if isinstance(value, Mapping):
-        return f"{{{', '.join(map(repr, value))}}}"
+        return f"{{{', '.join(map(_show, value))}}}"
     if callable(value):
         return getattr(value, "__name__", type(value).__name__)
     return repr(getattr(value, "name", value))

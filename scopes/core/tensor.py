@@ -55,6 +55,7 @@ class Operand:
         __sub__: Binary
         __rsub__: Binary
         __mul__: Binary
+        __matmul__: Binary
         __rmul__: Binary
         __truediv__: Binary
         __rtruediv__: Binary
@@ -86,6 +87,10 @@ class Operand:
     def shape(self) -> TensorShape:
         return TensorShape(self.spec.shape)
 
+    @property
+    def ndim(self) -> int | None:
+        return shapes.rank(self.spec.shape)
+
     def get_shape(self) -> TensorShape:
         return self.shape
 
@@ -108,6 +113,13 @@ class Operand:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.array(self.concrete("array"), dtype)
 
+    def __dlpack__(self, **options: Any) -> Any:
+        """Hands over a copy, since the consumer may write to it."""
+        return self.__array__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.asarray(self.concrete("array")).__dlpack_device__()
+
     def __bool__(self) -> bool:
         return bool(self.concrete("bool"))
 
@@ -122,6 +134,9 @@ class Operand:
 
     def __index__(self) -> int:
         return operator.index(self.concrete("index"))
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.concrete("number").item(), digits)
 
     def __iter__(self) -> Iterator[Tensor]:
         tensor = self.as_tensor()
@@ -159,10 +174,6 @@ class Tensor(Operand):
 
     def as_tensor(self) -> Tensor:
         return self
-
-    @property
-    def ndim(self) -> int | None:
-        return shapes.rank(self.spec.shape)
 
     @property
     def device(self) -> str:

@@ -206,3 +206,12 @@ class TensorShape:
         if self.sizes is None:
             return "<unknown>"
         return f"({', '.join(map(str, self))}{',' * (len(self) == 1)})"
+
+
+def dimension_value(dimension: Any) -> int | None:
+    """Returns a size as an integer or None, even if it is a `Dimension`.
+
+    >>> tf.compat.dimension_value(v1.Dimension(3))
+    3
+    """
+    return _size(dimension)

@@ -59,11 +59,13 @@ class ConcreteFunction:
                     arguments, map(self._stand_in, leaves, values, labels)
                 )
                 result = python(*args, **kwargs)
-                self.structured_outputs = nest.map_structure(self._output, result)
+                self.structured_outputs = nest.map_structure(
+                    self._output, result, expand_composites=True
+                )
         finally:
             graph.on_variable, graph.arguments = None, {}
         graph.outputs = [
-            x for x in nest.flatten(self.structured_outputs) if x is not None
+            x for x in nest.flatten(self.structured_outputs, True) if x is not None
         ]
         self._function = graph.finish()
         self._op = control_flow.CALL.choose(self._function)
@@ -183,7 +185,9 @@ class ConcreteFunction:
             return outputs  # so that a Session has something to run
         results = iter(() if is_op else outputs)
         return nest.map_structure(
-            lambda x: None if x is None else next(results), self.structured_outputs
+            lambda x: None if x is None else next(results),
+            self.structured_outputs,
+            expand_composites=True,
         )
 
     def _call_in_scopes(self, args: list[Tensor]) -> Any:

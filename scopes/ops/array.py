@@ -7,11 +7,11 @@ import operator
 from typing import Any
 
 from runtime import dtypes, shapes
-from runtime.ops import array as ops, indexing, reduction
+from runtime.ops import array as ops, indexing, layout, reduction
 from scopes.core.apply import apply, convert_to_tensor
 from scopes.core.tensor import Operand, Tensor
 from scopes.core.tensor_shape import Dimension
-from scopes.ops import basic, math
+from scopes.ops import basic, logic, math
 from scopes.ops.gradients import Op, gradient
 
 
@@ -70,8 +70,7 @@ def transpose(
     TensorShape([3, 1])
     """
     a = convert_to_tensor(a)
-    if conjugate and a.dtype.is_complex:
-        raise NotImplementedError("scopes cannot conjugate in transpose()")
+    a = math.conjugated(a) if conjugate else a
     if perm is None and a.ndim is None:
         perm = math.range(basic.rank(a) - 1, -1, -1)
     elif perm is None:
@@ -85,6 +84,17 @@ def _transpose_gradient(op: Op, grad: Tensor) -> Any:
     return transpose(
         grad, invert_permutation(perm % basic.size(perm, perm.dtype))
     ), None
+
+
+def swap_with_last(x: Tensor, axis: int) -> Tensor:
+    """Returns `x` with `axis` and its last axis in each other's place."""
+    if axis == -1:
+        return x
+    rank = basic.rank_of(x)
+    chosen = shapes.axis(axis, rank) if isinstance(rank, int) else axis % rank
+    axes = math.range(rank)
+    order = logic.where(logic.equal(axes, rank - 1), chosen, axes)
+    return transpose(x, logic.where(logic.equal(axes, chosen), rank - 1, order))
 
 
 def invert_permutation(x: Any, name: str | None = None) -> Tensor:
@@ -230,13 +240,19 @@ def pad(
     constant_values: Any = 0,
     name: str | None = None,
 ) -> Tensor:
-    """Adds a constant before and after each axis, by the counts in `paddings`.
+    """Adds elements before and after each axis, by the counts in `paddings`.
+
+    They are a constant, or with "REFLECT" or "SYMMETRIC" a mirror image.
 
     >>> tf.pad([1], [[1, 2]], constant_values=9).numpy()
     array([9, 1, 9, 9], dtype=int32)
     """
+    if mode.upper() in ("REFLECT", "SYMMETRIC"):
+        return apply(
+            layout.MIRROR_PAD, (tensor, paddings), {"mode": mode.upper()}, name
+        )
     if mode.upper() != "CONSTANT":
-        raise NotImplementedError(f"scopes pads only in mode 'CONSTANT', not {mode!r}")
+        raise ValueError(f"mode is {mode!r}, not 'CONSTANT', 'REFLECT' or 'SYMMETRIC'")
     if isinstance(constant_values, int) and constant_values == 0:
         return apply(ops.PAD, (tensor, paddings), None, name)
     return apply(ops.PAD_V2, (tensor, paddings, constant_values), None, name)

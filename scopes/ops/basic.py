@@ -107,6 +107,45 @@ def identity(input: Any, name: str | None = None) -> Tensor:
     return apply(ops.IDENTITY, (input,), None, name)
 
 
+def identity_n(input: Any, name: str | None = None) -> list[Tensor]:
+    """Like `identity`, for a list of tensors and with one op.
+
+    >>> [int(x) for x in tf.identity_n([1, 2])]
+    [1, 2]
+    """
+    return apply(ops.IDENTITY_N, list(input), None, name)
+
+
+@gradient(ops.IDENTITY_N)
+def _identity_n_gradient(op: Op, *grads: Tensor | None) -> Any:
+    return grads
+
+
+def tuple_(
+    tensors: Any, control_inputs: Any = None, name: str | None = None
+) -> list[Any]:
+    """Returns the tensors, each of which then waits for them all.
+
+    >>> [int(x) for x in tf.tuple([1, 2])]
+    [1, 2]
+    """
+    with op_scope(name, "tuple", tensors):
+        given = [
+            x if x is None or isinstance(x, Operation) else convert_to_tensor(x)
+            for x in tensors
+        ]
+        gate = group([x for x in given if x is not None], control_inputs or [])
+        with control_dependencies([gate]):
+            return [
+                x
+                if x is None
+                else group(x)
+                if isinstance(x, Operation)
+                else identity(x)
+                for x in given
+            ]
+
+
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
     """Returns `x` with a static shape that is also checked when it runs.
 
@@ -205,6 +244,25 @@ def shape_of(x: Operand) -> Any:
     return x.spec.shape if shapes.is_known(x.spec.shape) else shape(x)
 
 
+def sizes_of(x: Operand) -> list[Any]:
+    """Returns each size: a number if it is known, and otherwise a tensor."""
+    if x.spec.shape is None:
+        raise ValueError(f"the rank of {x!r} is needed here. Give it with set_shape().")
+    sizes = shape_of(x)
+    return [sizes[i] if n is None else n for i, n in enumerate(x.spec.shape)]
+
+
+def shape_n(
+    input: Any, out_type: Any = dtypes.int32, name: str | None = None
+) -> list[Tensor]:
+    """Returns the `shape` of each of a list of tensors.
+
+    >>> [x.numpy().tolist() for x in tf.shape_n([[1], [[1, 2]]])]
+    [[1], [1, 2]]
+    """
+    return apply(ops.SHAPE_N, list(input), {"out_type": dtypes.base(out_type)}, name)
+
+
 def rank_of(x: Operand) -> Any:
     return rank(x) if x.spec.shape is None else len(x.spec.shape)
 
@@ -289,3 +347,24 @@ def or_zeros(op: Op, grads: Sequence[Tensor | None]) -> list[Tensor]:
     """Returns the gradients of an op's outputs, with zeros for those that have none."""
     pairs = zip(grads, op.outputs, strict=True)
     return [zeros_like(y) if grad is None else grad for grad, y in pairs]
+
+
+def get_static_value(tensor: Any, partial: bool = False) -> Any:
+    """Returns the value of a tensor if it is known without a run, and otherwise None.
+
+    >>> tf.get_static_value(tf.constant([1, 2]))
+    array([1, 2], dtype=int32)
+    """
+    value = tensor.spec.value if isinstance(tensor, Operand) else tensor
+    return np.array(value)[()] if isinstance(value, np.ndarray) else value
+
+
+def with_dependencies(
+    dependencies: Any, output_tensor: Any, name: str | None = None
+) -> Tensor:
+    """Returns `output_tensor`, from an op that waits for `dependencies`."""
+    with (
+        op_scope(name, "control_dependency", output_tensor) as scope,
+        control_dependencies(dependencies),
+    ):
+        return identity(output_tensor, scope)

@@ -1,30 +1,75 @@
-"""Two-dimensional convolution and pooling, and moving blocks between space and depth."""
+"""Convolution, and moving blocks between space and depth.
+
+`strides` and `dilations` are one number, one for each spatial axis, or one for every axis.
+"""
 
 from __future__ import annotations
 
 import operator
 from typing import Any
 
-from runtime.ir import Attrs
-from runtime.ops import OpDef, convolution as ops, pooling
-from runtime.ops.windows import Layout
-from scopes.core import nest
-from scopes.core.apply import apply
-from scopes.core.tensor import Tensor
-from scopes.ops import array, basic
-from scopes.ops.gradients import Op, gradient
+from runtime import dtypes
+from runtime.ops import convolution as ops
+from scopes.core.apply import apply, convert_to_tensor
+from scopes.core.tensor import Operand, Tensor
+from scopes.ops import array, basic, math
+from scopes.ops.gradients import Op, declared_attrs, gradient
+from scopes.ops.windows import Windows, spatial_rank
+from scopes.scoping.name_scope import op_scope
 
 
-def _four(values: Any, data_format: str) -> tuple[int, ...]:
-    """Spells out one number, or a height and a width, for all four axes."""
-    given = array.integers(1 if values is None else values)
-    if len(given) not in (1, 2):
-        return given
-    return Layout.named(data_format).sizes_out(1, given[0], given[-1], 1)
+def _convolve(
+    rank: int,
+    x: Any,
+    filters: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    dilations: Any,
+    name: str | None,
+) -> Tensor:
+    windows, family = (
+        Windows(rank, data_format),
+        ops.CONV_3D if rank == 3 else ops.CONV_2D,
+    )
+    attrs = windows.attrs(strides, padding, dilations=dilations)
+    x = windows.widen(x)
+    filters = array.expand_dims(filters, 0) if rank == 1 else filters
+    groups = _groups(x, filters, windows.channel_axis)
+    if groups == 1:
+        return windows.narrow(apply(family.forward, (x, filters), attrs, name))
+    parts = (
+        array.split(x, groups, windows.channel_axis),
+        array.split(filters, groups, -1),
+    )
+    results = [apply(family.forward, pair, attrs) for pair in zip(*parts, strict=True)]
+    return windows.narrow(array.concat(results, windows.channel_axis, name or "concat"))
 
 
-def _declared(op: Op) -> Attrs:
-    return {key: op.attrs[key] for key in op.definition.defaults}
+def _groups(x: Any, filters: Any, channel_axis: int) -> int:
+    """A filter with a fraction of the input's channels sees them a group at a time."""
+    if isinstance(x, Operand) and isinstance(filters, Operand):
+        image, kernel = x.spec.shape or (), filters.spec.shape or ()
+        if len(image) == len(kernel) > 2 and image[channel_axis] and kernel[-2]:
+            return max(image[channel_axis] // kernel[-2], 1)
+    return 1
+
+
+def conv1d(
+    input: Any,
+    filters: Any,
+    stride: Any,
+    padding: Any,
+    data_format: str = "NWC",
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Slides `filters`, of shape [width, in, out], over a batch of sequences.
+
+    >>> tf.nn.conv1d(tf.ones([1, 4, 3]), tf.ones([2, 3, 8]), 1, "VALID").shape
+    TensorShape([1, 3, 8])
+    """
+    return _convolve(1, input, filters, stride, padding, data_format, dilations, name)
 
 
 def conv2d(
@@ -43,133 +88,217 @@ def conv2d(
     >>> tf.nn.conv2d(tf.ones([1, 4, 4, 3]), tf.ones([2, 2, 3, 8]), 2, "VALID").shape
     TensorShape([1, 2, 2, 8])
     """
-    layout, is_named = data_format or "NHWC", isinstance(padding, str)
-    attrs = {
-        "strides": _four(strides, layout),
-        "padding": padding if is_named else "EXPLICIT",
-        "explicit_paddings": () if is_named else array.integers(nest.flatten(padding)),
-        "data_format": layout,
-        "dilations": _four(dilations, layout),
-    }
-    return apply(ops.CONV_2D, (input, filters), attrs, name)
+    return _convolve(2, input, filters, strides, padding, data_format, dilations, name)
 
 
-@gradient(ops.CONV_2D)
-def _conv2d_gradient(op: Op, grad: Tensor) -> Any:
-    (x, kernel), attrs = op.inputs, _declared(op)
-    return (
-        lambda: apply(ops.CONV_2D_INPUT_GRAD, (basic.shape_of(x), kernel, grad), attrs),
-        lambda: apply(
-            ops.CONV_2D_FILTER_GRAD, (x, basic.shape_of(kernel), grad), attrs
-        ),
-    )
-
-
-@gradient(ops.CONV_2D_INPUT_GRAD)
-def _conv2d_input_second_gradient(op: Op, grad: Tensor) -> Any:
-    (_, kernel, dy), attrs = op.inputs, _declared(op)
-    return (
-        None,
-        lambda: apply(
-            ops.CONV_2D_FILTER_GRAD, (grad, basic.shape_of(kernel), dy), attrs
-        ),
-        lambda: apply(ops.CONV_2D, (grad, kernel), attrs),
-    )
-
-
-@gradient(ops.CONV_2D_FILTER_GRAD)
-def _conv2d_filter_second_gradient(op: Op, grad: Tensor) -> Any:
-    (x, _, dy), attrs = op.inputs, _declared(op)
-    return (
-        lambda: apply(ops.CONV_2D_INPUT_GRAD, (basic.shape_of(x), grad, dy), attrs),
-        None,
-        lambda: apply(ops.CONV_2D, (x, grad), attrs),
-    )
-
-
-def _pool(
-    op: OpDef,
-    x: Any,
-    ksize: Any,
+def conv3d(
+    input: Any,
+    filters: Any,
     strides: Any,
-    padding: str,
-    layout: str | None,
+    padding: Any,
+    data_format: str = "NDHWC",
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Like `conv2d`, with a depth axis before the height.
+
+    >>> tf.nn.conv3d(tf.ones([1, 4, 4, 4, 1]), tf.ones([2, 2, 2, 1, 8]), 2, "SAME").shape
+    TensorShape([1, 2, 2, 2, 8])
+    """
+    return _convolve(3, input, filters, strides, padding, data_format, dilations, name)
+
+
+def convolution(
+    input: Any,
+    filters: Any,
+    strides: Any = None,
+    padding: Any = "VALID",
+    data_format: Any = None,
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Calls `conv1d`, `conv2d` or `conv3d`, by the rank of `filters`.
+
+    >>> tf.nn.convolution(tf.ones([1, 4, 3]), tf.ones([2, 3, 8])).shape
+    TensorShape([1, 3, 8])
+    """
+    x = convert_to_tensor(input)
+    filters = convert_to_tensor(filters, dtype_hint=x.dtype)
+    return _convolve(
+        spatial_rank(filters, x),
+        x,
+        filters,
+        strides,
+        padding,
+        data_format,
+        dilations,
+        name or "convolution",
+    )
+
+
+def atrous_conv2d(
+    value: Any, filters: Any, rate: Any, padding: Any, name: str | None = None
+) -> Tensor:
+    """Returns `conv2d` with a dilation of `rate`.
+
+    >>> tf.nn.atrous_conv2d(tf.ones([1, 5, 5, 1]), tf.ones([2, 2, 1, 1]), 3, "VALID").shape
+    TensorShape([1, 2, 2, 1])
+    """
+    return conv2d(value, filters, 1, padding, dilations=rate, name=name)
+
+
+def _transposed(
+    rank: int,
+    x: Any,
+    filters: Any,
+    shape: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    dilations: Any,
     name: str | None,
 ) -> Tensor:
-    if not isinstance(padding, str):
-        raise NotImplementedError("scopes pools only with padding 'SAME' or 'VALID'")
-    layout = layout or "NHWC"
-    attrs = {
-        "ksize": _four(ksize, layout),
-        "strides": _four(strides, layout),
-        "padding": padding,
-        "data_format": layout,
-    }
-    return apply(op, (x,), attrs, name)
+    windows, family = (
+        Windows(rank, data_format),
+        ops.CONV_3D if rank == 3 else ops.CONV_2D,
+    )
+    attrs = windows.attrs(strides, padding, dilations=dilations)
+    with op_scope(name, f"conv{rank}d_transpose", x, filters, shape) as scope:
+        shape = convert_to_tensor(shape, dtype_hint=dtypes.int32)
+        if shape.spec.value is not None and shape.spec.value[0] < 0:
+            shape = array.concat([basic.shape(x)[:1], shape[1:]], 0)
+        if rank == 1:
+            cut, filters = 1 + windows.channels_first, array.expand_dims(filters, 0)
+            shape = array.concat([shape[:cut], [1], shape[cut:]], 0)
+        inputs = math.cast(shape, dtypes.int32), filters, windows.widen(x)
+        return windows.narrow(apply(family.input_grad, inputs, attrs, scope))
 
 
-def max_pool2d(
+def conv1d_transpose(
     input: Any,
-    ksize: Any,
+    filters: Any,
+    output_shape: Any,
     strides: Any,
-    padding: str,
-    data_format: str | None = "NHWC",
+    padding: Any = "SAME",
+    data_format: str = "NWC",
+    dilations: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Returns the largest element under a window at each position.
+    """Like `conv2d_transpose`, for sequences.
 
-    >>> images = tf.reshape(tf.range(4.0), [1, 2, 2, 1])
-    >>> float(tf.nn.max_pool2d(images, 2, 2, "VALID"))
-    3.0
+    >>> tf.nn.conv1d_transpose(tf.ones([1, 2, 8]), tf.ones([3, 1, 8]), [1, 4, 1], 2).shape
+    TensorShape([1, 4, 1])
     """
-    return _pool(pooling.MAX_POOL, input, ksize, strides, padding, data_format, name)
-
-
-@gradient(pooling.MAX_POOL)
-def _max_pool_gradient(op: Op, grad: Tensor) -> Any:
-    return (
-        apply(pooling.MAX_POOL_GRAD, (*op.inputs, *op.outputs, grad), _declared(op)),
+    return _transposed(
+        1, input, filters, output_shape, strides, padding, data_format, dilations, name
     )
 
 
-@gradient(pooling.MAX_POOL_GRAD, pooling.MAX_POOL_GRAD_GRAD)
-def _max_pool_second_gradient(op: Op, grad: Tensor) -> Any:
-    x, y, _ = op.inputs
-    is_first = op.definition is pooling.MAX_POOL_GRAD
-    reverse = pooling.MAX_POOL_GRAD_GRAD if is_first else pooling.MAX_POOL_GRAD
-    return (
-        lambda: basic.zeros_like(x),
-        lambda: basic.zeros_like(y),
-        apply(reverse, (x, y, grad), _declared(op)),
+def conv2d_transpose(
+    input: Any,
+    filters: Any,
+    output_shape: Any,
+    strides: Any,
+    padding: Any = "SAME",
+    data_format: str = "NHWC",
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Spreads `input` out through `filters`, of shape [height, width, out, in].
+
+    It is the gradient of a `conv2d` whose input had `output_shape`.
+
+    >>> x, filters = tf.ones([1, 2, 2, 8]), tf.ones([3, 3, 1, 8])
+    >>> tf.nn.conv2d_transpose(x, filters, [1, 4, 4, 1], 2).shape
+    TensorShape([1, 4, 4, 1])
+    """
+    return _transposed(
+        2, input, filters, output_shape, strides, padding, data_format, dilations, name
     )
 
 
-def avg_pool2d(
+def conv3d_transpose(
     input: Any,
-    ksize: Any,
+    filters: Any,
+    output_shape: Any,
     strides: Any,
-    padding: str,
-    data_format: str | None = "NHWC",
+    padding: Any = "SAME",
+    data_format: str = "NDHWC",
+    dilations: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Returns the mean under a window at each position. Padding does not count.
+    """Like `conv2d_transpose`, for volumes.
 
-    >>> images = tf.reshape(tf.range(4.0), [1, 2, 2, 1])
-    >>> float(tf.nn.avg_pool2d(images, 2, 2, "VALID"))
-    1.5
+    >>> x = tf.ones([1, 1, 1, 1, 1])
+    >>> tf.nn.conv3d_transpose(x, x, [1, 2, 2, 2, 1], 2).shape
+    TensorShape([1, 2, 2, 2, 1])
     """
-    return _pool(pooling.AVG_POOL, input, ksize, strides, padding, data_format, name)
+    return _transposed(
+        3, input, filters, output_shape, strides, padding, data_format, dilations, name
+    )
 
 
-@gradient(pooling.AVG_POOL)
-def _avg_pool_gradient(op: Op, grad: Tensor) -> Any:
-    sizes = basic.shape_of(op.inputs[0])
-    return (apply(pooling.AVG_POOL_GRAD, (sizes, grad), _declared(op)),)
+def depthwise_conv2d(
+    input: Any,
+    filter: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any = None,
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Convolves each channel with its own filters: [height, width, in, multiplier].
+
+    >>> tf.nn.depthwise_conv2d(tf.ones([1, 4, 4, 3]), tf.ones([2, 2, 3, 2]), 1, "SAME").shape
+    TensorShape([1, 4, 4, 6])
+    """
+    attrs = Windows(2, data_format).attrs(strides, padding, dilations=dilations)
+    return apply(ops.DEPTHWISE.forward, (input, filter), attrs, name or "depthwise")
 
 
-@gradient(pooling.AVG_POOL_GRAD)
-def _avg_pool_second_gradient(op: Op, grad: Tensor) -> Any:
-    return None, apply(pooling.AVG_POOL, (grad,), _declared(op))
+def separable_conv2d(
+    input: Any,
+    depthwise_filter: Any,
+    pointwise_filter: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any = None,
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Returns a `depthwise_conv2d` followed by a 1 by 1 `conv2d`.
+
+    >>> x, mix = tf.ones([1, 1, 1, 1]), tf.ones([1, 1, 1, 4])
+    >>> tf.nn.separable_conv2d(x, x, mix, 1, "SAME").shape
+    TensorShape([1, 1, 1, 4])
+    """
+    with op_scope(name, "separable_conv2d", input, depthwise_filter) as scope:
+        spread = depthwise_conv2d(
+            input, depthwise_filter, strides, padding, data_format, dilations
+        )
+        return conv2d(spread, pointwise_filter, 1, "VALID", data_format, name=scope)
+
+
+_FAMILIES = {
+    op: each for each in (ops.CONV_2D, ops.CONV_3D, ops.DEPTHWISE) for op in each
+}
+
+
+@gradient(*_FAMILIES)
+def _convolution_gradient(op: Op, grad: Tensor) -> Any:
+    """Image, filter and result are linear in each other, so any two give the third."""
+    family, attrs = _FAMILIES[op.definition], declared_attrs(op)
+    x, kernel, y = (*op.inputs, grad)[:3]
+    if op.definition is family.input_grad:
+        x = grad
+    elif op.definition is family.filter_grad:
+        kernel = grad
+    slopes = [
+        lambda: apply(family.input_grad, (basic.shape_of(x), kernel, y), attrs),
+        lambda: apply(family.filter_grad, (x, basic.shape_of(kernel), y), attrs),
+        lambda: apply(family.forward, (x, kernel), attrs),
+    ]
+    return slopes[: len(op.inputs)]  # the slope for a list of sizes is never asked for
 
 
 def depth_to_space(
@@ -200,4 +329,4 @@ def space_to_depth(
 def _block_move_gradient(op: Op, grad: Tensor) -> Any:
     to_space = op.definition is ops.DEPTH_TO_SPACE
     reverse = ops.SPACE_TO_DEPTH if to_space else ops.DEPTH_TO_SPACE
-    return (apply(reverse, (grad,), _declared(op)),)
+    return (apply(reverse, (grad,), declared_attrs(op)),)

@@ -22,14 +22,33 @@ GRADIENTS: dict[str, Callable[..., Any] | None] = {}
 SELECTIVE: set[Callable[..., Any]] = set()  # also told which gradients are needed
 
 
-def gradient(*ops: OpDef, selective: bool = False) -> Callable[[_Function], _Function]:
+CONJUGATING: set[Callable[..., Any]] = set()  # others are written as if for reals
+
+
+def gradient(
+    *ops: OpDef, selective: bool = False, conjugates: bool = False
+) -> Callable[[_Function], _Function]:
     def register(function: _Function) -> _Function:
         GRADIENTS.update({op.name: function for op in ops})
         if selective:
             SELECTIVE.add(function)
+        if conjugates or selective:
+            CONJUGATING.add(function)
         return function
 
     return register
+
+
+def declared_attrs(op: Op) -> ir.Attrs:
+    """Returns the attrs that it takes to make another op like `op`."""
+    return {key: op.attrs[key] for key in op.definition.defaults}
+
+
+class LocalGradient(str):
+    """The name of a gradient that belongs to one op, and so is in no table."""
+
+    def __call__(self, op: Op, *grads: Any) -> Any:
+        raise NotImplementedError
 
 
 def stops_gradients(*ops: OpDef) -> None:
@@ -50,6 +69,8 @@ def look_up_gradient(name: str, default: Any) -> Any:
 
 def gradient_of(op_type: str, attrs: ir.Attrs) -> Callable[..., Any] | None:
     name = attrs.get(ir.GRADIENT_TYPE, op_type)
+    if isinstance(name, LocalGradient):
+        return name
     if look_up_gradient(name, False) is False:
         raise LookupError(f"no gradient is registered for {name!r}")
     return GRADIENTS[name]
@@ -77,4 +98,5 @@ class RegisterGradient:
         load_gradients()
         if GRADIENTS.setdefault(self._op_type, function) is not function:
             raise KeyError(f"a gradient is already registered for {self._op_type!r}")
+        CONJUGATING.add(function)
         return function

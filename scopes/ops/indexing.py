@@ -6,14 +6,17 @@ import builtins
 import operator
 from typing import Any
 
+import numpy as np
+
 from runtime import dtypes
 from runtime.ir import Attrs
-from runtime.ops import indexing as ops
+from runtime.ops import find, indexing as ops
 from scopes.core.apply import apply, convert_to_tensor
 from scopes.core.arrays import to_array
 from scopes.core.tensor import Operand, Tensor
-from scopes.ops import array, basic, logic, math, reduction
-from scopes.ops.gradients import Op, gradient, stops_gradients
+from scopes.ops import array, basic, logic, math
+from scopes.ops.gradients import Op, declared_attrs, gradient, stops_gradients
+from scopes.ops.indexed_slices import IndexedSlices
 from scopes.scoping.name_scope import op_scope
 
 
@@ -53,7 +56,9 @@ def _index(value: Any) -> Any:
 
 
 def getitem(x: Any, key: Any) -> Tensor:
-    """Returns `x[key]`."""
+    """Returns `x[key]`. A boolean tensor as the key picks where it is true."""
+    if isinstance(key, Operand | np.ndarray) and key.dtype == np.bool_:
+        return apply(find("GatherNd"), (x, logic.where(key)))
     if isinstance(key, list) and not any(isinstance(k, builtins.slice) for k in key):
         _index(key)
     with op_scope(None, "strided_slice", x) as scope:
@@ -111,25 +116,33 @@ def gather(
     >>> tf.gather([10, 20, 30], [2, 0]).numpy()
     array([30, 10], dtype=int32)
     """
-    if batch_dims:
-        raise NotImplementedError("scopes does not support batch_dims in gather()")
-    return apply(ops.GATHER, (params, indices, 0 if axis is None else axis), None, name)
+    attrs = {"batch_dims": operator.index(batch_dims)}
+    return apply(
+        ops.GATHER, (params, indices, batch_dims if axis is None else axis), attrs, name
+    )
+
+
+def numbered(x: Tensor) -> Tensor:
+    """Returns the position of each element of `x` in row-major order."""
+    return array.reshape(math.range(basic.size(x)), basic.shape_of(x))
+
+
+def gradient_of_move(op: Op, grad: Tensor) -> list[Any]:
+    """Serves any op that only copies elements of its first input, by moving positions."""
+    x, *others = op.inputs
+    sources = apply(op.definition, (numbered(x), *others), declared_attrs(op))
+    flat = unsorted_segment_sum(grad, sources, basic.size(x))
+    return [array.reshape(flat, basic.shape_of(x)), *[None] * len(others)]
 
 
 @gradient(ops.GATHER)
 def _gather_gradient(op: Op, grad: Tensor) -> Any:
     params, indices, axis = op.inputs
-    sizes, rank = basic.shape(params), basic.rank_of(params)
-    axis = math.cast(axis, dtypes.int32) % rank
-    before, after = (
-        reduction.reduce_prod(sizes[:axis]),
-        reduction.reduce_prod(sizes[axis + 1 :]),
-    )
-    rows = array.transpose(
-        array.reshape(grad, [before, basic.size(indices), after]), [1, 0, 2]
-    )
-    summed = unsorted_segment_sum(rows, array.reshape(indices, [-1]), sizes[axis])
-    return array.reshape(array.transpose(summed, [1, 0, 2]), sizes), None, None
+    if op.attrs["batch_dims"] or axis.spec.value != 0:
+        return gradient_of_move(op, grad)
+    sizes = basic.shape(params)
+    rows = array.reshape(grad, array.concat([[basic.size(indices)], sizes[1:]], 0))
+    return IndexedSlices(rows, array.reshape(indices, [-1]), sizes), None, None
 
 
 def unsorted_segment_sum(
@@ -145,15 +158,15 @@ def unsorted_segment_sum(
     )
 
 
+def by_segment(rows: Tensor, ids: Tensor) -> Tensor:
+    """Returns the row for each id, or zeros for a negative one."""
+    nothing = basic.zeros(array.concat([[1], basic.shape(rows)[1:]], 0), rows.dtype)
+    return gather(array.concat([nothing, rows], 0), logic.where(ids < 0, 0, ids + 1))
+
+
 @gradient(ops.UNSORTED_SEGMENT_SUM)
 def _segment_sum_gradient(op: Op, grad: Tensor) -> Any:
-    ids = op.inputs[1]
-    nothing = basic.zeros(array.concat([[1], basic.shape(grad)[1:]], 0), grad.dtype)
-    return (
-        gather(array.concat([nothing, grad], 0), logic.where(ids < 0, 0, ids + 1)),
-        None,
-        None,
-    )
+    return by_segment(grad, op.inputs[1]), None, None
 
 
 def one_hot(

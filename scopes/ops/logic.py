@@ -84,6 +84,15 @@ def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(ops.LOGICAL_OR, (x, y), None, name)
 
 
+def logical_xor(x: Any, y: Any, name: str = "LogicalXor") -> Tensor:
+    """Tells for each pair of elements whether just one is true.
+
+    >>> bool(tf.math.logical_xor(True, True))
+    False
+    """
+    return logical_and(logical_or(x, y), logical_not(logical_and(x, y)), name)
+
+
 def logical_not(x: Any, name: str | None = None) -> Tensor:
     """Returns `not x` for each element.
 
@@ -120,12 +129,20 @@ def is_nan(x: Any, name: str | None = None) -> Tensor:
     return apply(ops.IS_NAN, (x,), None, name)
 
 
-def where(condition: Any, x: Any, y: Any, name: str | None = None) -> Tensor:
+def where(
+    condition: Any, x: Any = None, y: Any = None, name: str | None = None
+) -> Tensor:
     """Returns `x` where `condition` holds and `y` elsewhere, broadcast.
+
+    Without them it returns a row with the position of each true element.
 
     >>> tf.where([True, False], 1, [8, 9]).numpy()
     array([1, 9], dtype=int32)
     """
+    if (x is None) != (y is None):
+        raise ValueError("where() needs both x and y, or neither")
+    if x is None:
+        return apply(ops.WHERE, (condition,), None, name)
     return apply(ops.SELECT_V2, (condition, x, y), None, name)
 
 
@@ -137,12 +154,16 @@ def _where_gradient(op: Op, grad: Tensor) -> Any:
     )
 
 
-def select(condition: Any, x: Any, y: Any, name: str | None = None) -> Tensor:
+def select(
+    condition: Any, x: Any = None, y: Any = None, name: str | None = None
+) -> Tensor:
     """Chooses between tensors of one shape. A vector `condition` chooses whole rows.
 
     >>> v1.where([True, False], [[1, 2], [3, 4]], [[0, 0], [0, 0]]).numpy().tolist()
     [[1, 2], [0, 0]]
     """
+    if x is None or y is None:
+        return where(condition, x, y, name)
     return apply(ops.SELECT, (condition, x, y), None, name)
 
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from runtime import dtypes
-from runtime.ops import math as ops
+from runtime.ops import complex as complex_ops, math as ops
+from scopes.core import nest
 from scopes.core.apply import apply, convert_to_tensor
 from scopes.core.tensor import Operand, Tensor
 from scopes.ops import basic
@@ -196,7 +197,7 @@ def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(ops.SQUARED_DIFFERENCE, (x, y), None, name)
 
 
-@gradient(ops.SQUARED_DIFFERENCE)
+@gradient(ops.SQUARED_DIFFERENCE, conjugates=True)
 def _squared_difference_gradient(op: Op, grad: Tensor) -> Any:
     x, y = op.inputs
     slope = 2 * grad * (x - y)
@@ -223,7 +224,16 @@ def abs(x: Any, name: str | None = None) -> Tensor:
     >>> int(tf.abs(-2))
     2
     """
+    x = convert_to_tensor(x)
+    if x.dtype.is_complex:
+        return apply(
+            complex_ops.COMPLEX_ABS, (x,), {"Tout": x.spec.dtype.real_dtype}, name
+        )
     return apply(ops.ABS, (x,), None, name)
+
+
+def conjugated(x: Tensor, name: str | None = None) -> Tensor:
+    return apply(complex_ops.CONJ, (x,), None, name) if x.dtype.is_complex else x
 
 
 @gradient(ops.ABS)
@@ -465,6 +475,8 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
     array([ 1, -1], dtype=int32)
     """
     dtype = dtypes.base(dtype)
+    if isinstance(x, nest.Composite) and hasattr(x, "with_values"):
+        return x.with_values(cast(x.values, dtype, name))  # type: ignore[attr-defined]
     x = convert_to_tensor(x)
     return x if x.spec.dtype is dtype else apply(ops.CAST, (x,), {"DstT": dtype}, name)
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
 from typing import Any
 
-from runtime import dtypes, shapes
+from runtime import dtypes
 from runtime.ops import OpDef, nn as ops
 from scopes.core.apply import apply, convert_to_tensor
 from scopes.core.tensor import Tensor
@@ -89,24 +87,12 @@ def _bias_add_gradient(op: Op, grad: Tensor) -> Any:
     return grad, of_bias
 
 
-def _with_last(x: Tensor, axis: int) -> Callable[[Any, Any], Tensor]:
-    """Returns a function that swaps `axis` with the last axis."""
-    rank = basic.rank_of(x)
-    if isinstance(rank, int):
-        shapes.axis(axis, rank)
-    axes, chosen = math.range(rank), axis + rank if axis < 0 else axis
-    order = logic.where(logic.equal(axes, rank - 1), chosen, axes)
-    order = logic.where(logic.equal(axes, chosen), rank - 1, order)
-    return lambda tensor, name: array.transpose(tensor, order, name=name)
-
-
 def _along(op: OpDef, logits: Any, axis: int | None, name: str | None) -> Tensor:
     if axis is None or axis == -1:
         return apply(op, (logits,), None, name)
     with op_scope(name, op.name, logits) as scope:
-        logits = convert_to_tensor(logits)
-        swap = _with_last(logits, operator.index(axis))
-        return swap(apply(op, (swap(logits, None),)), scope)
+        rows = array.swap_with_last(convert_to_tensor(logits), axis)
+        return basic.identity(array.swap_with_last(apply(op, (rows,)), axis), scope)
 
 
 def softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Tensor:
@@ -210,6 +196,38 @@ def _entropy_gradient(op: Op, of_loss: Tensor | None, of_slopes: Tensor | None) 
         return direct if of_slopes is None else direct - of_slopes
 
     return of_logits, of_labels
+
+
+def sigmoid_cross_entropy_with_logits(
+    labels: Any = None, logits: Any = None, name: str | None = None
+) -> Tensor:
+    """Returns the cross-entropy between probabilities `labels` and `sigmoid(logits)`.
+
+    >>> float(tf.nn.sigmoid_cross_entropy_with_logits(0.0, 100.0))
+    100.0
+    """
+    with op_scope(name, "logistic_loss", labels, logits) as scope:
+        logits = convert_to_tensor(logits, name="logits")
+        labels = convert_to_tensor(labels, dtype_hint=logits.dtype, name="labels")
+        labels.shape.assert_is_compatible_with(logits.shape)
+        is_high = logits >= 0
+        tail = math.log1p(math.exp(logic.where(is_high, -logits, logits)))
+        return math.add(logic.where(is_high, logits, 0) - logits * labels, tail, scope)
+
+
+def weighted_cross_entropy_with_logits(
+    labels: Any, logits: Any, pos_weight: Any, name: str | None = None
+) -> Tensor:
+    """Like the sigmoid cross-entropy, with errors on positive labels weighted.
+
+    >>> float(tf.nn.weighted_cross_entropy_with_logits(1.0, -100.0, 2))
+    200.0
+    """
+    with op_scope(name, "logistic_loss", labels, logits) as scope:
+        logits = convert_to_tensor(logits, name="logits")
+        labels = convert_to_tensor(labels, dtype_hint=logits.dtype, name="labels")
+        weights = 1 + (pos_weight - 1) * labels
+        return math.add((1 - labels) * logits, weights * softplus(-logits), scope)
 
 
 def l2_loss(t: Any, name: str | None = None) -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from runtime import dtypes
-from runtime.ops import OpDef, math as ops
+from runtime.ops import OpDef, find, math as ops
 from scopes.core import modes
 from scopes.core.apply import apply
 from scopes.core.tensor import Operand
@@ -17,6 +17,14 @@ Method = Callable[[Any, Any], Any]
 
 def _direct(op: OpDef, name: str | None = None) -> Method:
     return lambda x, y: apply(op, (x, y), None, name)
+
+
+def _on_bits(for_bools: OpDef, for_integers: str, name: str) -> Callable[..., Any]:
+    def method(*inputs: Any) -> Any:
+        is_bool = next(x.dtype.is_bool for x in inputs if isinstance(x, Operand))
+        return apply(for_bools if is_bool else find(for_integers), inputs, None, name)
+
+    return method
 
 
 def _reflected(method: Method) -> Method:
@@ -57,11 +65,10 @@ _BINARY: dict[str, Method] = {
     "mod": _direct(ops.FLOOR_MOD, "mod"),
     "pow": _direct(ops.POW, "pow"),
     "matmul": lambda a, b: linalg.matmul(a, b, name="matmul"),
-    "and": _direct(ops.LOGICAL_AND, "and"),
-    "or": _direct(ops.LOGICAL_OR, "or"),
-    "xor": lambda x, y: logic.logical_and(
-        logic.logical_or(x, y), ~logic.logical_and(x, y), "xor"
-    ),
+    "and": _on_bits(ops.LOGICAL_AND, "BitwiseAnd", "and"),
+    "or": _on_bits(ops.LOGICAL_OR, "BitwiseOr", "or"),
+    "xor": _on_bits(ops.NOT_EQUAL, "BitwiseXor", "xor"),
+    "divmod": lambda x, y: (math.floordiv(x, y), math.floormod(x, y)),
 }
 _METHODS: dict[str, Callable[..., Any]] = {
     **_BINARY,
@@ -77,7 +84,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "neg": math.negative,
     "pos": lambda x: x.as_tensor(),
     "abs": math.abs,
-    "invert": logic.logical_not,
+    "invert": _on_bits(ops.LOGICAL_NOT, "Invert", "LogicalNot"),
     "getitem": indexing.getitem,
 }
 for _name, _method in _METHODS.items():

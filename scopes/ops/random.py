@@ -37,7 +37,7 @@ def set_seed(seed: int | None) -> None:
         EAGER.environment.store.restart_streams()
 
 
-def _seeds(op_seed: int | None) -> Attrs:
+def seeds(op_seed: int | None) -> Attrs:
     builder = modes.current_builder()
     if op_seed is None:
         if builder.seed is None:
@@ -68,7 +68,7 @@ def _gaussian(
         shape = convert_to_tensor(shape, dtype_hint=dtypes.int32, name="shape")
         mean = convert_to_tensor(mean, dtype, name="mean")
         stddev = convert_to_tensor(stddev, dtype, name="stddev")
-        samples = apply(op, (shape,), {"dtype": dtypes.base(dtype), **_seeds(seed)})
+        samples = apply(op, (shape,), {"dtype": dtypes.base(dtype), **seeds(seed)})
         return math.add(samples * stddev, mean, scope)
 
 
@@ -128,10 +128,10 @@ def uniform(
     with op_scope(name, "random_uniform", shape, minval, maxval) as scope:
         shape = convert_to_tensor(shape, dtype_hint=dtypes.int32, name="shape")
         if is_unit and not dtype.is_integer:
-            return apply(ops.UNIFORM, (shape,), {"dtype": dtype, **_seeds(seed)})
+            return apply(ops.UNIFORM, (shape,), {"dtype": dtype, **seeds(seed)})
         low = convert_to_tensor(minval, dtype, name="min")
         high = convert_to_tensor(maxval, dtype, name="max")
         if dtype.is_integer:
-            return apply(ops.UNIFORM_INT, (shape, low, high), _seeds(seed), scope)
-        samples = apply(ops.UNIFORM, (shape,), {"dtype": dtype, **_seeds(seed)})
+            return apply(ops.UNIFORM_INT, (shape, low, high), seeds(seed), scope)
+        samples = apply(ops.UNIFORM, (shape,), {"dtype": dtype, **seeds(seed)})
         return math.add(samples * (high - low), low, scope)

@@ -149,7 +149,7 @@ def _history(stacks: Stacks) -> Iterator[tuple[Entry, Stacks, Stacks]]:
                 pending.append(lift.stacks)
 
 
-def _overridden(stacks: Stacks, field: str, kind: str) -> list[Reason]:
+def _overridden(stacks: Stacks, field: str, *kinds: str) -> list[Reason]:
     """Returns a reason for each entry that a later one took off a stack."""
     causes: dict[Entry, Entry] = {}
     for cause, before, after in _history(stacks):
@@ -160,7 +160,7 @@ def _overridden(stacks: Stacks, field: str, kind: str) -> list[Reason]:
     return [
         _reason(entry, False, f"was overridden by {cause}")
         for entry, cause in causes.items()
-        if entry.kind == kind and entry not in kept
+        if entry.kind in kinds and entry not in kept
     ]
 
 
@@ -196,7 +196,11 @@ def _name(name: str, stacks: Stacks) -> Aspect:
         if re.search(r"_\d+(/|$)", name)
         else ""
     )
-    return Aspect(name, (*reasons, *_overridden(stacks, "names", "name_scope")), note)
+    return Aspect(
+        name,
+        (*reasons, *_overridden(stacks, "names", "name_scope", "variable_scope")),
+        note,
+    )
 
 
 def _device(device: str, stacks: Stacks, if_none: str) -> Aspect:

@@ -25,7 +25,7 @@ class NameScope(StackScope):
     def __enter__(self) -> str:
         frame = current()
         builder = self.graph or frame.builder or modes.base_builder(frame.home)
-        prefix = _prefix(self.argument, frame, builder)
+        prefix = prefix_for(self.argument, frame, builder)
         self.push(frame, builder, prefix)
         return prefix
 
@@ -36,7 +36,7 @@ class NameScope(StackScope):
         )
 
 
-def _prefix(name: str | None, frame: Frame, builder: Builder) -> str:
+def prefix_for(name: str | None, frame: Frame, builder: Builder) -> str:
     if not name:
         return ""
     if name[-1] == "/":
@@ -59,7 +59,7 @@ class OpScope(NameScope):
     def __enter__(self) -> str:
         frame, default = current(), modes.current_builder()
         builder = modes.builder_for(self._values, default)
-        prefix = _prefix(self.argument, frame, builder)
+        prefix = prefix_for(self.argument, frame, builder)
         self.push(frame, builder, prefix)
         return prefix
 

@@ -39,6 +39,10 @@ class _DefaultSession(Scope):
         return self.session
 
 
+def _has_parts(value: Any) -> bool:
+    return nest.is_nested(value) or isinstance(value, nest.Composite)
+
+
 class _Switch:
     """What running plans poll. It is apart from the Session so as to make no cycle."""
 
@@ -142,10 +146,9 @@ class Session:
             except (KeyError, TypeError):  # new, or unhashable and about to be refused
                 step = None
             if step is None:
-                if any(map(nest.is_nested, feeds)):
-                    flat = nest.flatten_up_to(feeds, tuple(values))
-                    return self._run(
-                        fetches, tuple(nest.flatten(feeds)), flat, options, run_metadata
+                if any(map(_has_parts, fetches + feeds)):
+                    return self._run_parts(
+                        fetches, feeds, values, options, run_metadata
                     )
                 step = self._steps.add(
                     key, Step(self.graph, self._environment, *key[:3])
@@ -159,6 +162,20 @@ class Session:
         if run_metadata is not None and options and options.output_partition_graphs:
             settings.report_partitions(step.plan.placed, run_metadata)
         return results
+
+    def _run_parts(
+        self, fetches: tuple[Any, ...], feeds: tuple[Any, ...], values: Any, *rest: Any
+    ) -> list[Any]:
+        """Runs with the tensors that make up composite fetches, and nested feeds."""
+        keys: list[Any] = []
+        given: list[Any] = []
+        for key, value in zip(
+            nest.flatten(feeds), nest.flatten_up_to(feeds, tuple(values)), strict=True
+        ):
+            keys += nest.flatten(key, True)
+            given += value if isinstance(key, nest.Composite) else [value]
+        found = self._run(tuple(nest.flatten(fetches, True)), tuple(keys), given, *rest)
+        return nest.regroup(fetches, found, "fetched")
 
     def make_callable(
         self,

@@ -8,7 +8,8 @@ from runtime import errors
 from runtime.compiler.place import Placer
 from runtime.devices import cpu_devices
 from runtime.executor import Environment
-from runtime.formats import graph_writer, protos
+from runtime.formats import protos
+from runtime.graphdef import writer
 from runtime.ir import Function
 from runtime.store import Store
 from scopes.core import modes
@@ -51,5 +52,5 @@ def report_partitions(placed: Function, run_metadata: Any) -> None:
         by_device.setdefault(node.device, []).append(node.name)
     del run_metadata.partition_graphs[:]
     for names in by_device.values():
-        data = graph_writer.write_graph(placed.nodes, names).SerializeToString()
+        data = writer.write_graph(placed.nodes, names).SerializeToString()
         run_metadata.partition_graphs.add().ParseFromString(data)

@@ -20,7 +20,10 @@ from scopes.variables.variable import Variable
 
 def resolve_fetch(graph: Graph, fetch: Any) -> GraphTensor | Operation:
     try:
-        return graph.as_graph_element(fetch)
+        found = graph.as_graph_element(fetch)
+        if getattr(found, "dtype", None) is dtypes.variant:
+            raise TypeError("it is a list. Fetch what its stack() returns.")
+        return found
     except TypeError as error:
         raise type(error)(f"cannot fetch {fetch!r}: {error}") from None
     except (KeyError, ValueError) as error:

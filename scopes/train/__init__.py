@@ -1,3 +1,5 @@
 """Training. Optimizers and schedules are in `compat.v1.train`, as in TensorFlow."""
 
-from scopes.distribute.cluster import ClusterSpec
+from scopes import _namespaces
+
+__getattr__, __dir__ = _namespaces.attach(__name__, "", "scopes.api.train")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import functools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from scopes.autodiff.symbolic import differentiate
@@ -11,13 +12,15 @@ from scopes.core import modes, nest
 from scopes.core.apply import convert_to_tensor
 from scopes.core.eager import EAGER
 from scopes.core.frame import current
-from scopes.core.graph import GraphKeys
-from scopes.core.tensor import Tensor
-from scopes.ops import basic, math
-from scopes.scoping.colocate_with import colocate_with
+from scopes.core.graph import Graph, GraphKeys
+from scopes.core.tensor import Operand, Tensor
+from scopes.ops import basic, indexing, search
+from scopes.ops.indexed_slices import IndexedSlices
+from scopes.scoping.colocate_with import ColocationScope, colocate_with
 from scopes.scoping.control_dependencies import control_dependencies
 from scopes.scoping.init_scope import init_scope
-from scopes.scoping.name_scope import NameScope, op_scope
+from scopes.scoping.name_scope import op_scope
+from scopes.train.slots import create_slot
 from scopes.variables.variable import Variable, create_variable
 
 Pairs = list[tuple[Tensor | None, Variable]]
@@ -27,7 +30,8 @@ class Optimizer:
     """Turns gradients into updates.
 
     A subclass defines `_apply_dense`, and may define `_create_slots`, `_prepare` and
-    `_finish`. If it defines `_resource_apply_dense`, resource variables go to that.
+    `_finish`. An `IndexedSlices` goes to `_apply_sparse`, with each row once. Resource
+    variables go to the `_resource_` form of either, if the subclass defines it.
 
     >>> class Sign(v1.train.Optimizer):
     ...     def _apply_dense(self, grad, var):
@@ -82,7 +86,16 @@ class Optimizer:
         grad_loss: Any = None,
     ) -> Pairs:
         """Returns (gradient, variable) pairs. In eager mode `loss` must be a callable."""
-        variables = None if var_list is None else nest.flatten(var_list)
+        variables = None
+        if var_list is not None:
+            given = (
+                var_list
+                if nest.is_nested(var_list) or isinstance(var_list, Operand)
+                else list(var_list)
+            )
+            variables = [
+                part for v in nest.flatten(given) for part in getattr(v, "parts", [v])
+            ]
         if callable(loss):
             with GradientTape() as tape:
                 tape.watch(variables or ())
@@ -144,8 +157,15 @@ class Optimizer:
 
     def _update(self, grad: Any, var: Variable) -> Any:
         with op_scope(None, "update_" + var.name.partition(":")[0]), colocate_with(var):
-            apply = self._apply_dense if var.is_ref else self._resource_apply_dense
-            update = apply(convert_to_tensor(grad, dtype_hint=var.dtype), var)
+            if not isinstance(grad, IndexedSlices):
+                apply = self._apply_dense if var.is_ref else self._resource_apply_dense
+                update = apply(convert_to_tensor(grad, dtype_hint=var.dtype), var)
+            elif var.constraint is not None:
+                raise RuntimeError(
+                    f"variable {var.name!r} has a constraint, so its gradient cannot be sparse"
+                )
+            else:
+                update = self._apply_sparse_duplicate_indices(grad, var)
             if var.constraint is None:
                 return update
             with control_dependencies([update]):
@@ -166,10 +186,27 @@ class Optimizer:
     def _finish(self, update_ops: Sequence[Any], name_scope: str | None) -> Any:
         return basic.group(update_ops, name=name_scope)
 
-    def _setting(self, value: Any, name: str) -> Callable[[Variable], Tensor]:
-        """Returns a function that gives a rate or the like in a variable's dtype."""
-        tensor = convert_to_tensor(value() if callable(value) else value, name=name)
-        return lambda var: math.cast(tensor, var.dtype)
+    def _apply_sparse_duplicate_indices(
+        self, grad: IndexedSlices, var: Variable
+    ) -> Any:
+        rows, owners = search.unique(grad.indices)
+        sums = indexing.unsorted_segment_sum(grad.values, owners, basic.size(rows))
+        if var.is_ref:
+            return self._apply_sparse(IndexedSlices(sums, rows, grad.dense_shape), var)
+        return self._resource_apply_sparse(sums, var, rows)
+
+    def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define _apply_sparse")
+
+    def _resource_apply_sparse(
+        self, grad: Tensor, handle: Variable, indices: Tensor
+    ) -> Any:
+        return self._apply_sparse(
+            IndexedSlices(grad, indices, basic.shape_of(handle)), handle
+        )
+
+    def _call_if_callable(self, param: Any) -> Any:
+        return param() if callable(param) else param
 
     def get_slot(self, var: Variable, name: str) -> Variable | None:
         return self._slots.get(name, {}).get(var.ref())
@@ -186,22 +223,54 @@ class Optimizer:
         ]
         return sorted(own, key=lambda v: v.name)
 
-    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
+    def _get_or_make_slot(
+        self, var: Variable, val: Any, slot_name: str, op_name: str
+    ) -> Variable:
         slots = self._slots.setdefault(slot_name, {})
         if var.ref() not in slots:
-            name = f"{var.name.partition(':')[0]}/{op_name}"
-            with NameScope(None), colocate_with(var):
-                slots[var.ref()] = create_variable(
-                    lambda: basic.zeros_like(var), name, var.is_ref
-                )
+            slots[var.ref()] = create_slot(var, val, op_name)
         return slots[var.ref()]
 
-    def _shared_variable(
-        self, name: str, initial_value: Any, beside: Variable
+    def _get_or_make_slot_with_initializer(
+        self,
+        var: Variable,
+        initializer: Any,
+        shape: Any,
+        dtype: Any,
+        slot_name: str,
+        op_name: str,
+    ) -> Variable:
+        start = (
+            functools.partial(initializer, shape, dtype)
+            if callable(initializer)
+            else initializer
+        )
+        return self._get_or_make_slot(var, start, slot_name, op_name)
+
+    def _filled_slot(
+        self, var: Variable, number: Any, slot_name: str, op_name: str
+    ) -> Variable:
+        def start() -> Any:
+            return basic.zeros_like(var) + number if number else basic.zeros_like(var)
+
+        return self._get_or_make_slot(var, start, slot_name, op_name)
+
+    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
+        return self._filled_slot(var, 0, slot_name, op_name)
+
+    def _create_non_slot_variable(
+        self, initial_value: Any, name: str, colocate_with: Variable
     ) -> Variable:
         """Returns a variable that serves all of a graph's updates, creating it if need be."""
-        key = (name, beside.owner)
+        key = (name, colocate_with.owner or EAGER)
         if key not in self._shared:
-            with colocate_with(beside):
-                self._shared[key] = create_variable(initial_value, name, beside.is_ref)
+            with ColocationScope(colocate_with, False):
+                self._shared[key] = create_variable(
+                    initial_value, name, colocate_with.is_ref
+                )
         return self._shared[key]
+
+    def _get_non_slot_variable(
+        self, name: str, graph: Graph | None = None
+    ) -> Variable | None:
+        return self._shared.get((name, graph or modes.outside_functions(current())))

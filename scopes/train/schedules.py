@@ -1,61 +1,52 @@
-"""The global step, and learning rates that depend on it."""
+"""Learning rates that depend on the global step.
+
+In eager mode each schedule gives a function, so that an optimizer sees the step change.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from runtime import dtypes
-from scopes.core import behavior, modes
+from scopes.core import modes
 from scopes.core.apply import convert_to_tensor
-from scopes.core.graph import Graph, GraphKeys
 from scopes.core.tensor import Tensor
-from scopes.ops import basic, math
-from scopes.scoping.init_scope import init_scope
-from scopes.scoping.name_scope import NameScope, op_scope
-from scopes.variables.variable import Variable, create_variable
+from scopes.ops import basic, indexing, logic, math, reduction
+from scopes.scoping.name_scope import op_scope
 
 
-def get_global_step(graph: Graph | None = None) -> Variable | None:
-    """Returns the graph's count of training steps, if it has one.
+def _schedule(
+    name: str | None,
+    default: str,
+    compute: Callable[..., Tensor],
+    rate: Any,
+    step: Any,
+    *settings: Any,
+) -> Any:
+    """`compute` gets the rest as tensors of the rate's dtype."""
+    if step is None:
+        raise ValueError(f"{default} needs a global_step")
 
-    >>> v1.train.get_global_step(tf.Graph()) is None
-    True
-    """
-    graph = graph or modes.get_default_graph()
-    named = (
-        v
-        for v in graph.get_collection(GraphKeys.GLOBAL_VARIABLES)
-        if v.name == "global_step:0"
-    )
-    return next(iter(graph.get_collection(GraphKeys.GLOBAL_STEP)), next(named, None))
+    def decayed() -> Tensor:
+        with op_scope(name, default, rate, step) as scope:
+            first = convert_to_tensor(
+                rate, dtype_hint=dtypes.float32, name="learning_rate"
+            )
+            others = (
+                math.cast(convert_to_tensor(x, dtype_hint=first.dtype), first.dtype)
+                for x in (step, *settings)
+            )
+            return basic.identity(compute(first, *others), scope)
 
-
-def create_global_step(graph: Graph | None = None) -> Variable:
-    """Creates the graph's count of training steps.
-
-    >>> v1.train.create_global_step(tf.Graph()).name
-    'global_step:0'
-    """
-    if get_global_step(graph) is not None:
-        raise ValueError("the graph already has a global step")
-    with graph.as_default() if graph else init_scope(), NameScope(None):
-        as_ref = not behavior.resource_variables
-        step = create_variable(
-            lambda: basic.zeros([], dtypes.int64), "global_step", as_ref
-        )
-        modes.get_default_graph().add_to_collection(GraphKeys.GLOBAL_STEP, step)
-    return step
+    is_eager = modes.executing_eagerly() and modes.first_in_graph([step]) is None
+    return decayed if is_eager else decayed()
 
 
-def get_or_create_global_step(graph: Graph | None = None) -> Variable:
-    """Returns the graph's count of training steps, creating it if need be.
-
-    >>> graph = tf.Graph()
-    >>> v1.train.get_or_create_global_step(graph) is v1.train.get_global_step(graph)
-    True
-    """
-    step = get_global_step(graph)
-    return create_global_step(graph) if step is None else step
+def _periods(step: Tensor, steps: Tensor, staircase: bool) -> Tensor:
+    return math.floor(step / steps) if staircase else step / steps
 
 
 def exponential_decay(
@@ -66,24 +57,240 @@ def exponential_decay(
     staircase: bool = False,
     name: str | None = None,
 ) -> Any:
-    """Returns `learning_rate * decay_rate ** (global_step / decay_steps)`.
+    """Returns `learning_rate * decay_rate ** t`, where `t` is `global_step / decay_steps`.
 
-    `staircase` rounds the power down. In eager mode the result is a function, so that
-    an optimizer sees the step change.
+    `staircase` rounds `t` down.
 
     >>> float(v1.train.exponential_decay(1.0, 20, 10, 0.5)())
     0.25
     """
 
-    def decayed() -> Tensor:
-        with op_scope(name, "ExponentialDecay", learning_rate, global_step) as scope:
-            rate = convert_to_tensor(learning_rate, name="initial_learning_rate")
-            step, steps, factor = (
-                math.cast(convert_to_tensor(x, dtype_hint=rate.dtype), rate.dtype)
-                for x in (global_step, decay_steps, decay_rate)
-            )
-            power = math.floor(step / steps) if staircase else step / steps
-            return math.multiply(rate, factor**power, scope)
+    def compute(rate: Any, step: Any, steps: Any, factor: Any) -> Any:
+        return rate * factor ** _periods(step, steps, staircase)
 
-    is_eager = modes.executing_eagerly() and modes.first_in_graph([global_step]) is None
-    return decayed if is_eager else decayed()
+    return _schedule(
+        name,
+        "ExponentialDecay",
+        compute,
+        learning_rate,
+        global_step,
+        decay_steps,
+        decay_rate,
+    )
+
+
+def natural_exp_decay(
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    decay_rate: Any,
+    staircase: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Like `exponential_decay`, with `exp(-decay_rate * t)` as the factor.
+
+    >>> float(v1.train.natural_exp_decay(1.0, 9, 10, 0.5, staircase=True)())
+    1.0
+    """
+
+    def compute(rate: Any, step: Any, steps: Any, factor: Any) -> Any:
+        return rate * math.exp(-factor * _periods(step, steps, staircase))
+
+    return _schedule(
+        name,
+        "NaturalExpDecay",
+        compute,
+        learning_rate,
+        global_step,
+        decay_steps,
+        decay_rate,
+    )
+
+
+def inverse_time_decay(
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    decay_rate: Any,
+    staircase: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Like `exponential_decay`, with `1 / (1 + decay_rate * t)` as the factor.
+
+    >>> float(v1.train.inverse_time_decay(1.0, 20, 10, 0.5)())
+    0.5
+    """
+
+    def compute(rate: Any, step: Any, steps: Any, factor: Any) -> Any:
+        return rate / (1 + factor * _periods(step, steps, staircase))
+
+    return _schedule(
+        name,
+        "InverseTimeDecay",
+        compute,
+        learning_rate,
+        global_step,
+        decay_steps,
+        decay_rate,
+    )
+
+
+def polynomial_decay(
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    end_learning_rate: Any = 0.0001,
+    power: Any = 1.0,
+    cycle: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Falls to `end_learning_rate` over `decay_steps`; with `cycle`, over ever more of them.
+
+    >>> float(v1.train.polynomial_decay(1.0, 5, 10, 0.0, power=2)())
+    0.25
+    """
+
+    def compute(rate: Any, step: Any, steps: Any, end: Any, power: Any) -> Any:
+        if cycle:
+            steps *= math.maximum(math.ceil(step / steps), 1)
+        return (rate - end) * (1 - math.minimum(step, steps) / steps) ** power + end
+
+    return _schedule(
+        name,
+        "PolynomialDecay",
+        compute,
+        learning_rate,
+        global_step,
+        decay_steps,
+        end_learning_rate,
+        power,
+    )
+
+
+def _half_wave(share: Tensor) -> Tensor:
+    return 0.5 * (1 + math.cos(np.pi * share))
+
+
+def cosine_decay(
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    alpha: Any = 0.0,
+    name: str | None = None,
+) -> Any:
+    """Falls along half a cosine to `alpha` times the rate.
+
+    >>> float(v1.train.cosine_decay(1.0, 10, 10, 0.25)())
+    0.25
+    """
+
+    def compute(rate: Any, step: Any, steps: Any, floor: Any) -> Any:
+        return rate * (
+            (1 - floor) * _half_wave(math.minimum(step, steps) / steps) + floor
+        )
+
+    return _schedule(
+        name, "CosineDecay", compute, learning_rate, global_step, decay_steps, alpha
+    )
+
+
+def cosine_decay_restarts(
+    learning_rate: Any,
+    global_step: Any,
+    first_decay_steps: Any,
+    t_mul: Any = 2.0,
+    m_mul: Any = 1.0,
+    alpha: Any = 0.0,
+    name: str | None = None,
+) -> Any:
+    """Repeats `cosine_decay`, each time `t_mul` times as long and `m_mul` times as high.
+
+    >>> float(v1.train.cosine_decay_restarts(1.0, 10, 10, 1.0, 0.5)())
+    0.5
+    """
+
+    def compute(
+        rate: Any, step: Any, steps: Any, stretch: Any, shrink: Any, floor: Any
+    ) -> Any:
+        share, is_even = step / steps, logic.equal(stretch, 1)
+        growing = math.floor(math.log(1 - share * (1 - stretch)) / math.log(stretch))
+        restarts = logic.where(is_even, math.floor(share), growing)
+        before = logic.where(is_even, restarts, (1 - stretch**restarts) / (1 - stretch))
+        wave = shrink**restarts * _half_wave((share - before) / stretch**restarts)
+        return rate * ((1 - floor) * wave + floor)
+
+    return _schedule(
+        name,
+        "SGDRDecay",
+        compute,
+        learning_rate,
+        global_step,
+        first_decay_steps,
+        t_mul,
+        m_mul,
+        alpha,
+    )
+
+
+def linear_cosine_decay(
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    num_periods: Any = 0.5,
+    alpha: Any = 0.0,
+    beta: Any = 0.001,
+    name: str | None = None,
+) -> Any:
+    """Multiplies a linear fall by a cosine of `num_periods` periods.
+
+    >>> float(v1.train.linear_cosine_decay(1.0, 10, 10, beta=0.5)())
+    0.5
+    """
+
+    def compute(
+        rate: Any, step: Any, steps: Any, periods: Any, alpha: Any, beta: Any
+    ) -> Any:
+        share = math.minimum(step, steps) / steps
+        return rate * ((alpha + 1 - share) * _half_wave(2 * periods * share) + beta)
+
+    return _schedule(
+        name,
+        "LinearCosineDecay",
+        compute,
+        learning_rate,
+        global_step,
+        decay_steps,
+        num_periods,
+        alpha,
+        beta,
+    )
+
+
+def piecewise_constant(
+    x: Any, boundaries: Any, values: Any, name: str | None = None
+) -> Any:
+    """Returns `values[i]`, where `i` counts the boundaries that `x` is beyond.
+
+    >>> float(v1.train.piecewise_constant(15, [10, 20], [1.0, 0.5, 0.25])())
+    0.5
+    """
+    if len(values) != len(boundaries) + 1:
+        raise ValueError(
+            f"{len(boundaries)} boundaries need {len(boundaries) + 1} values"
+        )
+
+    def chosen() -> Tensor:
+        with op_scope(name, "PiecewiseConstant", x) as scope:
+            step = convert_to_tensor(x)
+            passed = math.cast(
+                step > math.cast(list(boundaries), step.dtype), dtypes.int32
+            )
+            return indexing.gather(
+                list(values), reduction.reduce_sum(passed), name=scope
+            )
+
+    return (
+        chosen
+        if modes.executing_eagerly() and modes.first_in_graph([x]) is None
+        else chosen()
+    )

@@ -2,25 +2,53 @@
 
 from __future__ import annotations
 
+import inspect
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from runtime import dtypes
+from runtime import dtypes, shapes
 from scopes.core.apply import from_array
 from scopes.core.arrays import to_array
-from scopes.core.tensor import Tensor
+from scopes.core.tensor import Operand, Tensor
 from scopes.core.tensor_shape import TensorShape
-from scopes.ops import basic, random
+from scopes.ops import array, basic, decompositions, matrices, random
+from scopes.ops.math import sign
+
+_FANS: dict[str, Callable[[int, int], float]] = {
+    "fan_in": lambda inputs, _: inputs,
+    "fan_out": lambda _, outputs: outputs,
+    "fan_avg": lambda inputs, outputs: (inputs + outputs) / 2,
+}
+_DISTRIBUTIONS = ["normal", "truncated_normal", "untruncated_normal", "uniform"]
+TRUNCATED_STDDEV = 0.8796256610342398  # of a standard normal that is cut at 2
 
 
 class Initializer:
+    """The base class. A subclass defines `__call__(shape, dtype, partition_info)`."""
+
     def __init__(self, dtype: Any = dtypes.float32) -> None:
         self.dtype = dtypes.base(dtype)
 
     def __call__(
         self, shape: Any, dtype: Any = None, partition_info: Any = None
     ) -> Tensor:
-        return self.make(TensorShape(shape).as_list(), dtypes.base(dtype or self.dtype))
+        sizes = shape if isinstance(shape, Operand) else TensorShape(shape).as_list()
+        whole = partition_info.full_shape if partition_info else sizes
+        return self.make_part(sizes, whole, dtypes.base(dtype or self.dtype))
+
+    def make_part(self, shape: Any, whole: Any, dtype: dtypes.DType) -> Tensor:
+        return self.make(shape, dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns arguments that would make an equal initializer."""
+        names = inspect.signature(type(self)).parameters
+        config = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return config | {"dtype": self.dtype.name} if "dtype" in config else config
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Initializer:
+        return cls(**config)
 
     def make(self, shape: list[Any], dtype: dtypes.DType) -> Tensor:
         raise NotImplementedError
@@ -119,7 +147,49 @@ class RandomUniform(Initializer):
         return random.uniform(shape, self.minval, self.maxval, dtype, self.seed)
 
 
-class GlorotUniform(Initializer):
+class VarianceScaling(Initializer):
+    """Gives samples whose variance is `scale` over the fan in, the fan out or their mean.
+
+    >>> v1.variance_scaling_initializer(2.0)([3, 4]).shape
+    TensorShape([3, 4])
+    """
+
+    def __init__(
+        self,
+        scale: Any = 1.0,
+        mode: Any = "fan_in",
+        distribution: str = "truncated_normal",
+        seed: int | None = None,
+        dtype: Any = dtypes.float32,
+    ) -> None:
+        super().__init__(dtype)
+        distribution = distribution.lower()
+        if scale <= 0 or mode not in _FANS or distribution not in _DISTRIBUTIONS:
+            raise ValueError(
+                f"it needs a positive scale, a mode in {list(_FANS)} and a "
+                f"distribution in {_DISTRIBUTIONS}"
+            )
+        self.scale, self.mode, self.distribution, self.seed = (
+            scale,
+            mode,
+            distribution,
+            seed,
+        )
+
+    def make_part(self, shape: Any, whole: Any, dtype: dtypes.DType) -> Tensor:
+        sides, field = (list(whole) or [1])[-2:], math.prod(whole[:-2])
+        variance = self.scale / max(1, field * _FANS[self.mode](sides[0], sides[-1]))
+        if self.distribution == "uniform":
+            limit = math.sqrt(3 * variance)
+            return random.uniform(shape, -limit, limit, dtype, self.seed)
+        if self.distribution == "untruncated_normal":
+            return random.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
+        return random.truncated_normal(
+            shape, 0.0, math.sqrt(variance) / TRUNCATED_STDDEV, dtype, self.seed
+        )
+
+
+class GlorotUniform(VarianceScaling):
     """Gives uniform samples whose variance is one over the mean of the fans in and out.
 
     >>> bool(tf.reduce_max(v1.glorot_uniform_initializer()([3, 3])) < 1)
@@ -127,14 +197,115 @@ class GlorotUniform(Initializer):
     """
 
     def __init__(self, seed: int | None = None, dtype: Any = dtypes.float32) -> None:
+        super().__init__(1.0, "fan_avg", "uniform", seed, dtype)
+
+
+class GlorotNormal(VarianceScaling):
+    """Like `glorot_uniform_initializer`, from a truncated normal distribution.
+
+    >>> v1.glorot_normal_initializer()([3, 3]).shape
+    TensorShape([3, 3])
+    """
+
+    def __init__(self, seed: int | None = None, dtype: Any = dtypes.float32) -> None:
+        super().__init__(1.0, "fan_avg", "truncated_normal", seed, dtype)
+
+
+def he_normal(seed: int | None = None) -> Initializer:
+    """Gives truncated normal samples whose variance is 2 over the fan in.
+
+    >>> v1.initializers.he_normal().scale
+    2.0
+    """
+    return VarianceScaling(2.0, seed=seed)
+
+
+def he_uniform(seed: int | None = None) -> Initializer:
+    """Gives uniform samples whose variance is 2 over the fan in.
+
+    >>> v1.initializers.he_uniform().distribution
+    'uniform'
+    """
+    return VarianceScaling(2.0, distribution="uniform", seed=seed)
+
+
+def lecun_normal(seed: int | None = None) -> Initializer:
+    """Gives truncated normal samples whose variance is 1 over the fan in.
+
+    >>> v1.initializers.lecun_normal().scale
+    1.0
+    """
+    return VarianceScaling(seed=seed)
+
+
+def lecun_uniform(seed: int | None = None) -> Initializer:
+    """Gives uniform samples whose variance is 1 over the fan in.
+
+    >>> v1.initializers.lecun_uniform().distribution
+    'uniform'
+    """
+    return VarianceScaling(distribution="uniform", seed=seed)
+
+
+class UniformUnitScaling(Initializer):
+    """Gives uniform samples that keep the variance of a layer's input, times `factor`.
+
+    >>> v1.uniform_unit_scaling_initializer(0.0)([1]).numpy()
+    array([0.], dtype=float32)
+    """
+
+    def __init__(
+        self, factor: Any = 1.0, seed: int | None = None, dtype: Any = dtypes.float32
+    ) -> None:
         super().__init__(dtype)
-        self.seed = seed
+        self.factor, self.seed = factor, seed
+
+    def make_part(self, shape: Any, whole: Any, dtype: dtypes.DType) -> Tensor:
+        limit = math.sqrt(3 / max(math.prod(whole[:-1]), 1)) * self.factor
+        return random.uniform(shape, -limit, limit, dtype, self.seed)
+
+
+class Orthogonal(Initializer):
+    """Gives a random matrix with orthogonal rows or columns, whose length is `gain`.
+
+    >>> round(float(tf.norm(v1.orthogonal_initializer(2.0)([5, 1]))), 3)
+    2.0
+    """
+
+    def __init__(
+        self, gain: Any = 1.0, seed: int | None = None, dtype: Any = dtypes.float32
+    ) -> None:
+        super().__init__(dtype)
+        self.gain, self.seed = gain, seed
 
     def make(self, shape: list[Any], dtype: dtypes.DType) -> Tensor:
-        sides = (shape or [1])[-2:]
-        mean_fan = math.prod(shape[:-2]) * sum(sides) / len(sides)
-        limit = math.sqrt(3 / max(1, mean_fan))
-        return random.uniform(shape, -limit, limit, dtype, self.seed)
+        if len(shape) < 2:
+            raise ValueError(f"an orthogonal matrix cannot have the shape {shape}")
+        rows, columns = math.prod(shape[:-1]), shape[-1]
+        noise = random.normal(
+            sorted([rows, columns])[::-1], dtype=dtype, seed=self.seed
+        )
+        q, r = decompositions.qr(noise)
+        q *= sign(matrices.diag_part(r))
+        return self.gain * array.reshape(
+            array.transpose(q) if rows < columns else q, shape
+        )
+
+
+class Identity(Initializer):
+    """Gives `gain` times the identity matrix.
+
+    >>> v1.initializers.identity()([1, 2]).numpy()
+    array([[1., 0.]], dtype=float32)
+    """
+
+    def __init__(self, gain: Any = 1.0, dtype: Any = dtypes.float32) -> None:
+        super().__init__(dtype)
+        self.gain = gain
+
+    def make(self, shape: list[Any], dtype: dtypes.DType) -> Tensor:
+        rows, columns = shapes.with_rank(tuple(shape), 2, "it")
+        return self.gain * matrices.eye(rows, columns, dtype=dtype)
 
 
 class SmallRandomNormal(RandomNormal):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from runtime import shapes, sites
@@ -30,14 +30,32 @@ from scopes.core.tensor import (
 )
 from scopes.core.tensor_shape import as_shape
 from scopes.ops import basic, indexing, state
+from scopes.ops.indexed_slices import IndexedSlices
 from scopes.scoping.colocate_with import colocate_with
 from scopes.scoping.control_dependencies import control_dependencies
 from scopes.scoping.init_scope import init_scope
 from scopes.scoping.name_scope import op_scope
+from scopes.variables.creators import Creatable, is_trained
 from scopes.variables.lifting import lift
 
 
-class Variable(Operand):
+def _by_slices(kind: str) -> Callable[..., Any]:
+    def method(
+        self: Variable,
+        sparse_delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+    ) -> Any:
+        if not isinstance(sparse_delta, IndexedSlices):
+            raise TypeError(
+                f"sparse_delta must be an IndexedSlices, not {sparse_delta!r}"
+            )
+        return self.scatter(kind, sparse_delta.indices, sparse_delta.values, name)
+
+    return method
+
+
+class Variable(Operand, metaclass=Creatable):
     """A tensor that can change. Reads are snapshots, and updates are atomic.
 
     It is created under `init_scope`, so it outlives a trace or a loop body.
@@ -54,6 +72,7 @@ class Variable(Operand):
     initializer: Any = None
     constraint: Any = None
     origin: tuple[Stacks, sites.Site] | None = None  # of an eager one, to explain it
+    part_of: Any = None  # a `Part`, if it is one of a partitioned variable
     _initial_value: Any = None
     _standing_read: Any = None
 
@@ -77,7 +96,7 @@ class Variable(Operand):
                 "scopes cannot make a Variable from a variable_def"
             )
         self._create(initial_value, name, dtype, shape, validate_shape, False)
-        self._register(trainable, constraint, None)
+        self._register(is_trained(trainable, synchronization), constraint, None)
 
     def _create(
         self,
@@ -209,6 +228,11 @@ class Variable(Operand):
     def as_graph_element(self) -> Tensor:
         return self.handle
 
+    @property
+    def snapshot(self) -> Tensor:
+        """The read that was made with it, in a graph."""
+        return self._standing_read
+
     # Reading
 
     def as_tensor(self) -> Tensor:
@@ -335,6 +359,41 @@ class Variable(Operand):
                 self.update(ops.ASSIGN_SLICE, operands, masks, scope), True
             )
 
+    def scatter(
+        self, kind: str, indices: Any, updates: Any, name: str | None = None
+    ) -> Any:
+        """Applies one of the scatter ops. Returns the updated variable."""
+        from runtime.ops.updates import SCATTER  # noqa: PLC0415 - few programs scatter
+
+        with op_scope(name, SCATTER[kind].ref.name, self) as scope:
+            operands = [indices, self._operand(updates)]
+            return self._updated(
+                self.update(SCATTER[kind], operands, None, scope), True
+            )
+
+    scatter_update, scatter_add, scatter_sub = map(_by_slices, ("update", "add", "sub"))
+    scatter_mul, scatter_div = map(_by_slices, ("mul", "div"))
+    scatter_min, scatter_max = map(_by_slices, ("min", "max"))
+    scatter_nd_update = functools.partialmethod(scatter, "nd_update")
+    scatter_nd_add = functools.partialmethod(scatter, "nd_add")
+    scatter_nd_sub = functools.partialmethod(scatter, "nd_sub")
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        return indexing.gather(self, indices, name=name)
+
+    def initialize_from(self, value: Tensor) -> None:
+        """Has the initializer assign another value, of the same dtype and shape."""
+        self._initial_value, inputs = value, (self.handle.output, value.output)  # type: ignore[attr-defined]
+        self.owner.revise(self.initializer, lambda node: node._replace(inputs=inputs))
+
+    def set_shape(self, shape: Any) -> None:
+        self.spec = self.spec._replace(
+            shape=shapes.merge(self.spec.shape, as_shape(shape))
+        )
+        if self.is_ref:
+            self.handle.set_shape(shape)
+            self._standing_read.set_shape(shape)
+
     def load(self, value: Any, session: Any = None) -> None:
         """Sets the value in a Session, without adding ops."""
         if self.owner is None:
@@ -392,11 +451,31 @@ class _Updated(Variable):
             return super().update(*args, **kwargs)
 
 
-def create_variable(initial_value: Any, name: str, as_ref: bool) -> Variable:
+def create_variable(
+    initial_value: Any,
+    name: str,
+    as_ref: bool,
+    collections: Iterable[Any] | None = None,
+) -> Variable:
     """Returns a variable for the library's own bookkeeping, which is not trained."""
     variable = object.__new__(Variable)
     variable._create(initial_value, name, None, None, True, as_ref)
-    variable._register(False, None, None)
+    variable._register(False, None, collections)
+    return variable
+
+
+def adopt_variable(
+    handle: Tensor,
+    initializer: Operation,
+    read: Tensor,
+    initial_value: Any,
+    trainable: bool,
+) -> Variable:
+    """Returns the variable that some ops of an imported graph make up."""
+    variable = object.__new__(Variable)
+    variable._adopt(handle, handle.name)  # type: ignore[attr-defined]
+    variable.initializer, variable.trainable = initializer, trainable
+    variable._standing_read, variable._initial_value = read, initial_value
     return variable
 
 
@@ -407,5 +486,5 @@ def _tell_trace(variable: Variable) -> None:
         if isinstance(graph, FuncGraph) and graph.on_variable:
             graph.on_variable(variable)
             return
-        if frame.scope.kind == "as_default":
+        if frame.scope.kind in ("as_default", "eager_scope"):
             return

@@ -1,26 +1,23 @@
 """TensorFlow 1's API. Importing it switches nothing: `disable_v2_behavior()` does."""
 
-import functools as _functools
-import importlib as _importlib
 import typing as _typing
 
 from runtime.errors import OpError
-from runtime.formats import protos as _protos
-from scopes import __version__, _namespaces
+from scopes import _namespaces
 from scopes.api.common import *
 from scopes.compat.v1.adapters import (
     argmax,
+    argmax as arg_max,
     argmin,
+    argmin as arg_min,
     cond,
     constant,
     convert_to_tensor,
-    depth_to_space,
     div,
     expand_dims,
     gather,
     gradients,
     name_scope,
-    norm,
     ones_like,
     pad,
     reduce_all,
@@ -32,9 +29,9 @@ from scopes.compat.v1.adapters import (
     reduce_sum,
     shape,
     size,
-    space_to_depth,
     squeeze,
     transpose,
+    tuple_ as tuple,
     while_loop,
     zeros_like,
 )
@@ -49,33 +46,10 @@ from scopes.compat.v1.behavior import (
     enable_v2_tensorshape,
     resource_variables_enabled,
 )
-from scopes.compat.v1.collections import (
-    add_to_collection,
-    add_to_collections,
-    get_collection,
-    get_collection_ref,
-    global_variables,
-    global_variables as all_variables,
-    global_variables_initializer,
-    global_variables_initializer as initialize_all_variables,
-    local_variables,
-    local_variables_initializer,
-    trainable_variables,
-    variables_initializer,
-    variables_initializer as initialize_variables,
-)
-from scopes.compat.v1.variables import (
-    Variable,
-    assign,
-    assign_add,
-    assign_sub,
-    get_variable,
-    is_variable_initialized,
-)
 from scopes.core.frame import default_session as get_default_session
 from scopes.core.graph import GraphKeys
 from scopes.core.modes import get_default_graph, reset_default_graph
-from scopes.core.tensor_shape import Dimension
+from scopes.core.tensor_shape import Dimension, dimension_value
 from scopes.ops.array import invert_permutation
 from scopes.ops.basic import placeholder, placeholder_with_default
 from scopes.ops.indexing import unsorted_segment_sum
@@ -107,30 +81,48 @@ from scopes.ops.random import (
 )
 from scopes.ops.reduction import cumprod
 from scopes.session.session import InteractiveSession, Session
-from scopes.variables.initializers import (
-    GlorotUniform as glorot_uniform_initializer,
-    RandomNormal as random_normal_initializer,
-    RandomUniform as random_uniform_initializer,
-    TruncatedNormal as truncated_normal_initializer,
-)
+from scopes.variables.legacy import Variable
+
+VERSION = __version__ = "1.15.5"  # the release that programs which probe are told of
 
 if _typing.TYPE_CHECKING:
-    from scopes.api.wide import *
-    from scopes.compat.v1 import math, nn, random, train
-
-_SHARED = "compat config debugging dtypes errors graph_util linalg nest"
-_MESSAGES = (
-    "AttrValue ConfigProto GPUOptions GraphDef GraphOptions NameAttrList NodeDef "
-    "OptimizerOptions RunMetadata RunOptions"
-)
+    from scopes.compat.v1 import (
+        app,
+        contrib,
+        debugging,
+        distributions,
+        flags,
+        gfile,
+        graph_util,
+        image,
+        initializers,
+        layers,
+        linalg,
+        logging,
+        losses,
+        math,
+        metrics,
+        nn,
+        random,
+        saved_model,
+        sparse,
+        summary,
+        train,
+    )
+    from scopes.compat.v1.wide import *
 
 __getattr__, __dir__ = _namespaces.attach(
     __name__,
-    "math nn random train",
-    "scopes.api.wide",
-    {
-        name: _functools.partial(_importlib.import_module, f"scopes.{name}")
-        for name in _SHARED.split()
-    }
-    | {name: _functools.partial(_protos.message, name) for name in _MESSAGES.split()},
+    "app contrib debugging distributions flags gfile graph_util image initializers"
+    " layers linalg logging losses math metrics nn random saved_model sparse summary train",
+    "scopes.compat.v1.wide",
+    _namespaces.modules(
+        "bitwise compat config dtypes errors io nest raw_ops signal strings test"
+    )
+    | _namespaces.messages(
+        "AttrValue ConfigProto Event GPUOptions GraphDef GraphOptions HistogramProto "
+        "MetaGraphDef "
+        "NameAttrList NodeDef OptimizerOptions RunMetadata RunOptions SessionLog Summary "
+        "SummaryMetadata TensorInfo"
+    ),
 )

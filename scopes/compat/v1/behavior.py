@@ -46,11 +46,6 @@ def enable_v2_tensorshape() -> None:
     behavior.v2_tensor_shape = True
 
 
-def _set_all(is_v2: bool) -> None:
-    behavior.eager = behavior.resource_variables = is_v2
-    behavior.v2_tensor_shape = behavior.v2_control_flow = is_v2
-
-
 def disable_v2_behavior() -> None:
     """Switches to graph mode, TensorFlow 1's variables, and its shapes.
 
@@ -60,9 +55,9 @@ def disable_v2_behavior() -> None:
     ('VariableV2', 2)
     >>> v1.enable_v2_behavior()
     """
-    _set_all(False)
+    behavior.switch_all(False)
 
 
 def enable_v2_behavior() -> None:
     """Undoes `disable_v2_behavior`."""
-    _set_all(True)
+    behavior.switch_all(True)

@@ -6,7 +6,6 @@ from scopes.math import *
 from scopes.compat.v1.adapters import (
     argmax,
     argmin,
-    log_softmax,
     reduce_all,
     reduce_any,
     reduce_max,
@@ -14,5 +13,13 @@ from scopes.compat.v1.adapters import (
     reduce_min,
     reduce_prod,
     reduce_sum,
+)
+from scopes.compat.v1.wide_adapters import (
+    confusion_matrix,
+    count_nonzero,
+    in_top_k,
+    l2_normalize,
+    log_softmax,
+    reduce_logsumexp,
     softmax,
 )

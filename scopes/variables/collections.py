@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from runtime import dtypes
+from scopes.core.apply import convert_to_tensor
 from scopes.core.graph import GraphKeys
 from scopes.core.modes import get_default_graph
 from scopes.core.operation import Operation
+from scopes.core.tensor import Tensor
+from scopes.ops import basic, scatter
 from scopes.ops.basic import group
+from scopes.scoping.name_scope import op_scope
 from scopes.variables.variable import Variable
 
 
@@ -81,3 +86,48 @@ def global_variables_initializer() -> Operation:
 def local_variables_initializer() -> Operation:
     """Returns an op that initializes the local variables."""
     return variables_initializer(local_variables())
+
+
+def model_variables(scope: str | None = None) -> list[Variable]:
+    """Returns the variables that `contrib.layers` made.
+
+    >>> v1.model_variables()
+    []
+    """
+    return get_collection(GraphKeys.MODEL_VARIABLES, scope)
+
+
+def moving_average_variables(scope: str | None = None) -> list[Variable]:
+    """Returns the variables that an `ExponentialMovingAverage` follows.
+
+    >>> v1.moving_average_variables()
+    []
+    """
+    return get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
+
+
+def tables_initializer(name: str = "init_all_tables") -> Operation:
+    """Returns an op that runs the collection of table initializers.
+
+    >>> v1.tables_initializer()
+    """
+    return group(get_collection(GraphKeys.TABLE_INITIALIZERS), name=name)
+
+
+def report_uninitialized_variables(
+    var_list: Any = None, name: str = "report_uninitialized_variables"
+) -> Tensor:
+    """Returns the names of the variables that have no value; by default, among all.
+
+    >>> with tf.Graph().as_default(), v1.Session():
+    ...     v = tf.Variable(0, name="v")
+    ...     v1.report_uninitialized_variables().eval()
+    array([b'v'], dtype=object)
+    """
+    variables = global_variables() + local_variables() if var_list is None else var_list
+    with op_scope(name, "report_uninitialized_variables", variables):
+        names = basic.constant(
+            [v.name.partition(":")[0] for v in variables], dtypes.string
+        )
+        is_set = convert_to_tensor([v.is_initialized() for v in variables], dtypes.bool)
+        return scatter.boolean_mask(names, ~is_set)

@@ -1,0 +1,1 @@
+"""Converts between nodes and GraphDef messages, which takes the registry of ops."""

@@ -1,0 +1,61 @@
+"""Ops that save and restore tensors."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Sequence
+
+from runtime.dtypes import DType
+from runtime.formats import bundle
+from runtime.ir import Effect
+from runtime.ops.registry import REQUIRED, Array, OpDef, Xp
+
+
+def _texts(x: Array) -> list[str]:
+    return [text.decode() for text in x.tolist()]
+
+
+def _save(xp: Xp, prefix: Array, names: Array, parts: Array, *arrays: Array) -> None:
+    rows = zip(_texts(names), arrays, _texts(parts), strict=True)
+    bundle.write(
+        os.fsdecode(prefix.item()),
+        [bundle.Item(name, x, *bundle.parse_part(part)) for name, x, part in rows],
+    )
+
+
+def _restore(
+    xp: Xp, prefix: Array, names: Array, parts: Array, *, dtypes: Sequence[DType]
+) -> list[Array]:
+    reader, found = bundle.Reader(os.fsdecode(prefix.item())), []
+    read = functools.lru_cache(maxsize=1)(
+        reader.read
+    )  # a variable's parts come together
+    for name, part, dtype in zip(_texts(names), _texts(parts), dtypes, strict=True):
+        (whole, spans), (stored, shape) = bundle.parse_part(part), reader.describe(name)
+        if stored is not dtype or (spans and whole != shape):
+            raise ValueError(
+                f"{name!r} is stored as {stored.name} of shape {list(shape)}, which "
+                "does not fit"
+            )
+        found.append(xp.asarray(read(name)[bundle.subscript(spans)]))
+    return found
+
+
+_NAMES = "prefix: string, tensor_names: string, shape_and_slices: string"
+SAVE = OpDef(
+    "SaveV2",
+    f"{_NAMES}, tensors: *dtypes ->",
+    lambda *_: (),
+    _save,
+    effect=Effect.WRITES,
+)
+RESTORE = OpDef(
+    "RestoreV2",
+    f"{_NAMES} -> tensors: *dtypes",
+    lambda *_, dtypes: [None] * len(dtypes),
+    _restore,
+    attrs={"dtypes": REQUIRED},
+    effect=Effect.READS,
+    view=True,
+)

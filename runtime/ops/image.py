@@ -1,0 +1,95 @@
+"""Resizing images."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from runtime import dtypes, shapes
+from runtime.ir import Attrs, Spec
+from runtime.ops.registry import Array, OpDef, Xp, listed_shape
+from runtime.shapes import Shape
+
+_ALIGNMENT = {"align_corners": False, "half_pixel_centers": False}
+
+
+def _scaled(old: int, new: int, attrs: Attrs) -> Array:
+    """Returns where each new pixel lies among the old ones, in float32 as TensorFlow."""
+    if min(old, new) < 1:
+        raise ValueError("an image needs a height and a width of 1 or more")
+    ends = attrs["align_corners"] and new > 1
+    steps = np.arange(new, dtype=np.float32) + 0.5 * attrs["half_pixel_centers"]
+    return steps * (np.float32(old - ends) / np.float32(new - ends))
+
+
+def _neighbours(old: int, new: int, attrs: Attrs) -> tuple[Array, Array, Array]:
+    """Returns the old pixels on either side of each new one, and the latter's share."""
+    at = _scaled(old, new, attrs) - 0.5 * attrs["half_pixel_centers"]
+    low, high = (np.clip(f(at), 0, old - 1).astype(int) for f in (np.floor, np.ceil))
+    return low, high, at - np.floor(at)
+
+
+def _nearest(old: int, new: int, attrs: Attrs) -> Array:
+    at = _scaled(old, new, attrs) + 0.5 * attrs["align_corners"]
+    return np.minimum(at.astype(int), old - 1)
+
+
+def _resized_shape(images: Spec, size: Spec) -> Shape:
+    count, _, _, channels = shapes.with_rank(images.shape, 4, "images")
+    return count, *shapes.with_rank(listed_shape(size), 2, "the new image"), channels
+
+
+def _bilinear(xp: Xp, x: Array, size: Array, *, attrs: Attrs) -> Array:
+    shapes.with_rank(x.shape, 4, "images")
+    x, (height, width) = x.astype("float32"), size.tolist()
+    for axis, new in ((2, width), (1, height)):
+        low, high, share = _neighbours(x.shape[axis], new, attrs)
+        start = x.take(low, axis)
+        x = start + (x.take(high, axis) - start) * share.reshape(-1, *[1] * (3 - axis))
+    return x
+
+
+def _bilinear_grad(xp: Xp, grad: Array, images: Array, *, attrs: Attrs) -> Array:
+    for axis in (1, 2):
+        old, new = images.shape[axis], grad.shape[axis]
+        low, high, share = _neighbours(old, new, attrs)
+        weights = np.zeros((new, old), np.float32)
+        weights[np.arange(new), low] += 1 - share
+        weights[np.arange(new), high] += share
+        grad = xp.moveaxis(xp.tensordot(grad, xp.asarray(weights), (axis, 0)), -1, axis)
+    return grad.astype(images.dtype)
+
+
+def _repeat_nearest(xp: Xp, x: Array, size: Array, *, attrs: Attrs) -> Array:
+    (_, rows, columns, _), (height, width) = (
+        shapes.with_rank(x.shape, 4, "images"),
+        size,
+    )
+    return x.take(_nearest(rows, int(height), attrs), 1).take(
+        _nearest(columns, int(width), attrs), 2
+    )
+
+
+def _resizing(name: str, signature: str, shape: Any, kernel: Any) -> OpDef:
+    return OpDef(name, signature, shape, kernel, attrs=_ALIGNMENT, T=dtypes.REALS)
+
+
+RESIZE_BILINEAR = _resizing(
+    "ResizeBilinear",
+    "images: T, size: int32 -> resized_images: float32",
+    _resized_shape,
+    _bilinear,
+)
+RESIZE_BILINEAR_GRAD = _resizing(
+    "ResizeBilinearGrad",
+    "grads: float32, original_image: T -> output: T",
+    lambda _grad, images: images.shape,
+    _bilinear_grad,
+)
+RESIZE_NEAREST = _resizing(
+    "ResizeNearestNeighbor",
+    "images: T, size: int32 -> resized_images: T",
+    _resized_shape,
+    _repeat_nearest,
+)

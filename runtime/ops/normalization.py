@@ -1,0 +1,73 @@
+"""Batch normalization as one op."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from runtime import dtypes, shapes
+from runtime.ir import Attrs, Spec
+from runtime.ops.registry import Array, OpDef, Xp
+from runtime.ops.windows import layout_named
+from runtime.shapes import Shape
+
+
+def _normalize(xp: Xp, x: Array, *statistics: Array, attrs: Attrs) -> list[Array]:
+    """Returns y, the mean and variance to keep, and the mean and variance used."""
+    layout, (scale, offset, mean, variance) = (
+        layout_named(attrs["data_format"]),
+        statistics,
+    )
+    wide = layout.array_in(x).astype(scale.dtype, copy=False)
+    kept = [mean, variance]
+    if attrs["is_training"]:
+        axes, count = tuple(range(x.ndim - 1)), x.size // max(wide.shape[-1], 1)
+        mean = wide.sum(axes) / count
+        variance = xp.square(wide - mean).sum(axes) / count
+        new, rate = [mean, variance * (count / max(count - 1, 1))], attrs[_RATE]
+        kept = (
+            new
+            if rate == 1
+            else [a + rate * (b - a) for a, b in zip(kept, new, strict=True)]
+        )
+    for each in (scale, offset, mean, variance):
+        shapes.merge(each.shape, wide.shape[-1:])
+    y = (wide - mean) * (scale / xp.sqrt(variance + attrs["epsilon"])) + offset
+    return [layout.array_out(y.astype(x.dtype, copy=False)), *kept, mean, variance]
+
+
+_RATE = "exponential_avg_factor"
+
+
+def _batch_norm(version: str, kind: str, spares: int) -> OpDef:
+    def shape(x: Spec, scale: Spec, *_: Spec, data_format: str) -> list[Shape]:
+        channels = layout_named(data_format).sizes_in(x.shape, "x")[-1:]
+        return [x.shape, *[shapes.merge(channels, scale.shape)] * (2 + spares)]
+
+    def kernel(xp: Xp, *inputs: Array, attrs: Attrs) -> list[Array]:
+        outputs = _normalize(xp, *inputs, attrs=attrs)
+        return outputs + outputs[-1:] * (spares - 2)
+
+    inputs = "".join(
+        f", {name}: {kind}" for name in ("scale", "offset", "mean", "variance")
+    )
+    outputs = "".join(f", reserve_space_{i + 1}: {kind}" for i in range(spares))
+    attrs: Any = {
+        "epsilon": 1e-4,
+        _RATE: 1.0,
+        "data_format": "NHWC",
+        "is_training": True,
+    }
+    return OpDef(
+        f"FusedBatchNorm{version}",
+        f"x: T{inputs} -> y: T, batch_mean: {kind}, batch_variance: {kind}{outputs}",
+        shape,
+        kernel,
+        attrs=attrs,
+        view=True,
+        T=dtypes.FLOATS,
+        U=dtypes.FLOATS,
+    )
+
+
+BATCH_NORM = _batch_norm("", "T", 2)
+BATCH_NORM_V2, BATCH_NORM_V3 = _batch_norm("V2", "U", 2), _batch_norm("V3", "U", 3)

@@ -1,0 +1,237 @@
+"""Sparse updates of variables, and the steps of optimizers beyond descent and Adam.
+
+Each step is written once, and serves both whole variables and chosen rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from runtime import shapes
+from runtime.dtypes import FLOATS, INDICES
+from runtime.ir import Attrs, Spec
+from runtime.ops import scatter
+from runtime.ops.indexing import require_below
+from runtime.ops.registry import Array, Xp, require_equal_shapes
+from runtime.ops.state import LOCKING, Pair, blend, require_scalars, update
+from runtime.shapes import Shape
+from runtime.store import Cell
+
+
+def _unchanged(held: Shape, *_: Spec, attrs: Attrs) -> Shape:
+    return held
+
+
+def _scatter(name: str, ufunc: str, by_rows: bool = True) -> Pair:
+    def kernel(xp: Xp, cell: Cell, indices: Array, values: Array) -> Array:
+        indices = xp.expand_dims(indices, -1) if by_rows else indices
+
+        def change(x: Array) -> None:
+            shape = scatter.picked_shape(x.shape, indices.shape)
+            spread = values if values.ndim else xp.broadcast_to(values, shape)
+            scatter.scatter_into(xp, x, indices, spread, ufunc)
+
+        return cell.edit(change)
+
+    return update(
+        f"ResourceScatter{name} Scatter{name}",
+        "ref",
+        f"indices: Tindices, updates: {'dtype' if by_rows else 'T'}",
+        _unchanged,
+        kernel,
+        ref_attrs=LOCKING,
+        Tindices=INDICES,
+    )
+
+
+SCATTER = {
+    name: _scatter(name.title(), ufunc)
+    for name, ufunc in [
+        ("update", ""),
+        ("add", "add"),
+        ("sub", "subtract"),
+        ("mul", "multiply"),
+        ("div", "divide"),
+        ("min", "minimum"),
+        ("max", "maximum"),
+    ]
+} | {
+    f"nd_{name}": _scatter(f"Nd{name.title()}", ufunc, by_rows=False)
+    for name, ufunc in [("update", ""), ("add", "add"), ("sub", "subtract")]
+}
+
+
+class _Rows(NamedTuple):
+    """Some rows of a cell, each named once, with the methods of a whole cell."""
+
+    cell: Cell
+    at: Array
+
+    def read(self) -> Array:
+        return self._of(self.cell.read())
+
+    def _of(self, whole: Array) -> Array:
+        require_below(self.at, len(whole), "index")
+        return whole[self.at]
+
+    def transform(self, compute: Callable[[Array], Array]) -> Array:
+        def change(whole: Array) -> None:
+            whole[self.at] = compute(self._of(whole))
+
+        return self.cell.edit(change)[self.at]
+
+
+def _subtract(var: Any, step: Array) -> None:
+    var.transform(lambda old: old - step)
+
+
+def _momentum(
+    xp: Xp,
+    var: Any,
+    accum: Any,
+    *,
+    lr: Any,
+    grad: Any,
+    momentum: Any,
+    use_nesterov: bool,
+) -> None:
+    velocity = accum.transform(lambda old: old * momentum + grad)
+    _subtract(var, (grad + velocity * momentum if use_nesterov else velocity) * lr)
+
+
+def _adagrad(
+    xp: Xp, var: Any, accum: Any, *, lr: Any, grad: Any, update_slots: bool
+) -> None:
+    total = (
+        accum.transform(lambda old: old + grad * grad) if update_slots else accum.read()
+    )
+    _subtract(var, lr * grad / xp.sqrt(total))
+
+
+def _adadelta(
+    xp: Xp,
+    var: Any,
+    accum: Any,
+    moves: Any,
+    *,
+    lr: Any,
+    rho: Any,
+    epsilon: Any,
+    grad: Any,
+) -> None:
+    squares = accum.transform(lambda old: blend(old, grad * grad, rho))
+    step = xp.sqrt((moves.read() + epsilon) / (squares + epsilon)) * grad
+    moves.transform(lambda old: blend(old, step * step, rho))
+    _subtract(var, lr * step)
+
+
+def _rms_prop(
+    xp: Xp,
+    var: Any,
+    *slots: Any,
+    lr: Any,
+    rho: Any,
+    momentum: Any,
+    epsilon: Any,
+    grad: Any,
+) -> None:
+    *centre, ms, mom = slots
+    spread = ms.transform(lambda old: blend(old, grad * grad, rho))
+    for mg in centre:
+        spread = spread - xp.square(mg.transform(lambda old: blend(old, grad, rho)))
+    step = lr * grad / xp.sqrt(spread + epsilon)
+    _subtract(var, mom.transform(lambda old: old * momentum + step))
+
+
+def _shrunk(xp: Xp, x: Array, rate: Any, l1: Any, l2: Any) -> Array:
+    return xp.sign(x) * xp.maximum(abs(x) - rate * l1, 0) / (1 + rate * l2)
+
+
+def _proximal(xp: Xp, var: Any, *, alpha: Any, l1: Any, l2: Any, grad: Any) -> None:
+    var.transform(lambda old: _shrunk(xp, old - alpha * grad, alpha, l1, l2))
+
+
+def _proximal_adagrad(
+    xp: Xp, var: Any, accum: Any, *, lr: Any, l1: Any, l2: Any, grad: Any
+) -> None:
+    rate = lr / xp.sqrt(accum.transform(lambda old: old + grad * grad))
+    _proximal(xp, var, alpha=rate, l1=l1, l2=l2, grad=grad)
+
+
+def _ftrl(
+    xp: Xp,
+    var: Any,
+    accum: Any,
+    linear: Any,
+    *,
+    grad: Any,
+    lr: Any,
+    l1: Any,
+    l2: Any,
+    l2_shrinkage: Any,
+    lr_power: Any,
+) -> None:
+    before, weights = accum.read() ** -lr_power, var.read()
+    after = accum.transform(lambda old: old + grad * grad) ** -lr_power
+    pull = grad + (2 * l2_shrinkage - (after - before) / lr) * weights
+    total = linear.transform(lambda old: old + pull)
+    var.transform(lambda _: (xp.clip(total, -l1, l1) - total) / (after / lr + 2 * l2))
+
+
+class Rule(NamedTuple):
+    """One optimizer's step."""
+
+    dense: Pair
+    sparse: Pair
+    operands: list[str]  # of the sparse form; the dense one has no `indices`
+
+
+def _rule(
+    name: str, variables: str, operands: str, step: Callable[..., None], **options: Any
+) -> Rule:
+    count = len(variables.split())
+
+    def define(prefix: str, names: list[str]) -> Pair:
+        def kernel(xp: Xp, *inputs: Any, attrs: Attrs) -> Array:
+            cells: Any = inputs[:count]
+            given = dict(zip(names, inputs[count:], strict=True))
+            if "indices" in given:
+                at = given.pop("indices")
+                shapes.with_rank(at.shape, 1, "indices")
+                cells = [_Rows(cell, at) for cell in cells]
+            require_equal_shapes(cells[0].read(), given["grad"])
+            require_scalars(*(x for key, x in given.items() if key != "grad"))
+            step(xp, *cells, **given, **{key: attrs[key] for key in options})
+            return inputs[0].read()
+
+        return update(
+            f"Resource{prefix}Apply{name} {prefix}Apply{name}",
+            variables,
+            ", ".join(f"{x}: {'Tindices' if x == 'indices' else 'T'}" for x in names),
+            _unchanged,
+            kernel,
+            LOCKING | options,
+            output="out",
+            T=FLOATS,
+            Tindices=INDICES,
+        )
+
+    names = operands.replace("grad", "grad indices").split()
+    return Rule(define("", operands.split()), define("Sparse", names), names)
+
+
+MOMENTUM = _rule(
+    "Momentum", "var accum", "lr grad momentum", _momentum, use_nesterov=False
+)
+ADAGRAD = _rule("Adagrad", "var accum", "lr grad", _adagrad, update_slots=True)
+ADADELTA = _rule("Adadelta", "var accum accum_update", "lr rho epsilon grad", _adadelta)
+RMS_PROP = _rule("RMSProp", "var ms mom", "lr rho momentum epsilon grad", _rms_prop)
+CENTERED_RMS_PROP = _rule(
+    "CenteredRMSProp", "var mg ms mom", "lr rho momentum epsilon grad", _rms_prop
+)
+PROXIMAL = _rule("ProximalGradientDescent", "var", "alpha l1 l2 grad", _proximal)
+PROXIMAL_ADAGRAD = _rule(
+    "ProximalAdagrad", "var accum", "lr l1 l2 grad", _proximal_adagrad
+)
+FTRL = _rule("FtrlV2", "var accum linear", "grad lr l1 l2 l2_shrinkage lr_power", _ftrl)

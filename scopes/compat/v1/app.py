@@ -1,0 +1,8 @@
+"""Running a `main` function with flags."""
+
+from scopes import _namespaces
+from scopes.platform.flags import run
+
+__getattr__, __dir__ = _namespaces.attach(
+    __name__, "", computed=_namespaces.modules("flags", "scopes.compat.v1")
+)

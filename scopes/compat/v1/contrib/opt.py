@@ -1,0 +1,3 @@
+"""Optimizing with SciPy."""
+
+from scopes.train.scipy_interface import ScipyOptimizerInterface

@@ -1,0 +1,3 @@
+"""Hyperparameters."""
+
+from scopes.train.hparams import HParams

@@ -1,0 +1,3 @@
+"""Averages that build up over runs."""
+
+from scopes.layers.metrics import accuracy, mean

@@ -1,0 +1,11 @@
+"""Images."""
+
+from scopes.ops.image import (
+    ResizeMethod,
+    flip_left_right,
+    flip_up_down,
+    per_image_standardization,
+    resize,
+    total_variation,
+)
+from scopes.ops.sampling import random_crop

@@ -1,0 +1,17 @@
+"""Local files, with TensorFlow's error classes."""
+
+from scopes.platform.gfile import (
+    GFile,
+    copy,
+    exists,
+    glob,
+    isdir,
+    listdir,
+    makedirs,
+    mkdir,
+    remove,
+    rename,
+    rmtree,
+    stat,
+    walk,
+)

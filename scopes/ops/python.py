@@ -1,0 +1,134 @@
+"""Ops that reach out to Python: calling a function, and printing."""
+
+from __future__ import annotations
+
+import pprint
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from runtime import dtypes
+from runtime.ir import Function
+from runtime.ops import python as ops
+from scopes.core import nest
+from scopes.core.apply import apply
+from scopes.core.operation import Operation
+from scopes.core.tensor import Operand, Tensor
+from scopes.ops.gradients import Op, gradient, stops_gradients
+from scopes.scoping.name_scope import op_scope
+
+_PLACE = "\0"  # stands for a tensor in a template
+
+
+def numpy_function(
+    func: Callable[..., Any],
+    inp: Any,
+    Tout: Any,
+    stateful: bool = True,
+    name: str | None = None,
+) -> Any:
+    """Returns an op that calls `func` on arrays. It has no gradient and no static shape.
+
+    `Tout` is the dtype of the result, or a list of them. A stored graph does not hold
+    the function.
+
+    >>> tf.numpy_function(np.flip, [[1, 2]], tf.int32).numpy()
+    array([2, 1], dtype=int32)
+    """
+    if not callable(func):
+        raise TypeError(f"func must be callable, but is {func!r}")
+    is_list = isinstance(Tout, list | tuple)
+    types = tuple(map(dtypes.base, Tout if is_list else [] if Tout is None else [Tout]))
+    token = ops.Callback(Function.fresh_name("pyfunc"))
+    token.function = func
+    op = ops.PY_FUNC if stateful else ops.PY_FUNC_STATELESS
+    outputs = apply(op, list(inp), {"token": token, "Tout": types}, name)
+    return outputs if is_list or not types else outputs[0]
+
+
+stops_gradients(ops.PY_FUNC, ops.PY_FUNC_STATELESS)
+
+
+def format(
+    template: str,
+    inputs: Any,
+    placeholder: str = "{}",
+    summarize: Any = 3,
+    name: str | None = None,
+) -> Tensor:
+    """Returns `template` with a tensor in each place. Long axes show only their ends.
+
+    >>> tf.strings.format("x is {}", [tf.range(9)], summarize=1).numpy()
+    b'x is [0 ... 8]'
+    """
+    inputs = [inputs] if isinstance(inputs, Operand) else list(inputs)
+    attrs = {
+        "template": template,
+        "placeholder": placeholder,
+        "summarize": int(summarize),
+    }
+    return apply(ops.STRING_FORMAT, inputs, attrs, name)
+
+
+class _Place:
+    def __repr__(self) -> str:
+        return _PLACE
+
+
+def print(
+    *inputs: Any,
+    output_stream: Any = None,
+    summarize: Any = 3,
+    sep: str = " ",
+    end: str = "\n",
+    name: str | None = None,
+) -> Operation:
+    """Returns an op that prints tensors, and Python values as they were when it was made.
+
+    `output_stream` is `sys.stderr`, the default, or `sys.stdout`.
+
+    >>> import sys
+    >>> tf.print("half:", {"x": tf.constant([0.5])}, output_stream=sys.stdout)
+    half: {'x': [0.5]}
+    """
+    streams = {None: "stderr", sys.stdout: "stdout", sys.stderr: "stderr"}
+    if output_stream not in streams:
+        raise ValueError(
+            f"scopes prints to sys.stdout or sys.stderr, not {output_stream!r}"
+        )
+    tensors = [x for x in nest.flatten(inputs) if isinstance(x, Operand)]
+    marked = nest.map_structure(
+        lambda x: _Place() if isinstance(x, Operand) else x, inputs
+    )
+    words = (x if isinstance(x, str) else pprint.pformat(x) for x in marked)
+    with op_scope(name, "print", tensors) as scope:
+        message = format(sep.join(words), tensors, _PLACE, summarize or 3)
+        return apply(
+            ops.PRINT,
+            (message,),
+            {"output_stream": streams[output_stream], "end": end},
+            scope,
+        )
+
+
+def Print(  # noqa: N802
+    input_: Any,
+    data: Any,
+    message: Any = None,
+    first_n: Any = None,
+    summarize: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """Returns `input_`, and prints `data` to `sys.stderr` whenever it is computed.
+
+    >>> int(v1.Print(1, [2], first_n=0))
+    1
+    """
+    given = {"message": message, "first_n": first_n, "summarize": summarize}
+    attrs = {key: value for key, value in given.items() if value is not None}
+    return apply(ops.PRINT_DATA, (input_, *data), attrs, name)
+
+
+@gradient(ops.PRINT_DATA)
+def _print_gradient(op: Op, grad: Tensor) -> Any:
+    return grad, *[None] * (len(op.inputs) - 1)

@@ -1,0 +1,330 @@
+"""`SparseTensor`, and the everyday ops on it. Each is made of dense ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from runtime import dtypes, shapes
+from runtime.ops.registry import listed_shape
+from scopes.core import nest
+from scopes.core.apply import convert_to_tensor
+from scopes.core.tensor import Operand, Tensor, session_for
+from scopes.core.tensor_shape import TensorShape, as_shape
+from scopes.ops import (
+    array,
+    basic,
+    indexing,
+    logic,
+    math,
+    matrices,
+    reduction,
+    scatter,
+    search,
+)
+from scopes.scoping.name_scope import op_scope
+
+
+class SparseTensorValue(NamedTuple):
+    """What a Session gives, or takes, for a `SparseTensor`."""
+
+    indices: Any
+    values: Any
+    dense_shape: Any
+
+
+class SparseTensor(nest.Composite):
+    """A tensor of `dense_shape` that is zero but for `values`, at the rows of `indices`.
+
+    >>> x = tf.SparseTensor([[0, 1]], [5], [1, 3])
+    >>> tf.sparse.to_dense(x * 2).numpy()
+    array([[ 0, 10,  0]], dtype=int32)
+    """
+
+    __array_priority__ = 101
+
+    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+        with op_scope(None, "SparseTensor", indices, values, dense_shape):
+            self.indices = convert_to_tensor(indices, dtypes.int64, name="indices")
+            self.values = convert_to_tensor(values, name="values")
+            self.dense_shape = convert_to_tensor(
+                dense_shape, dtypes.int64, name="dense_shape"
+            )
+        count, rank = shapes.with_rank(self.indices.spec.shape, 2, "indices")
+        shapes.merge((count,), self.values.spec.shape)
+        self._sizes = shapes.merge(
+            shapes.unknown(rank), listed_shape(self.dense_shape.spec)
+        )
+
+    dtype = property(lambda self: self.values.dtype)
+    op = property(lambda self: self.values.op)
+    graph = property(lambda self: self.values.graph)
+
+    @classmethod
+    def from_value(cls, sparse_tensor_value: Any) -> SparseTensor:
+        given = sparse_tensor_value
+        return cls(given.indices, given.values, given.dense_shape)
+
+    def get_shape(self) -> TensorShape:
+        return TensorShape(self._sizes)
+
+    shape = property(get_shape)
+
+    def set_shape(self, shape: Any) -> None:
+        self._sizes = shapes.merge(self._sizes, as_shape(shape))
+
+    def with_values(self, new_values: Any) -> SparseTensor:
+        return self.rebuilt([self.indices, new_values, self.dense_shape])
+
+    def components(self) -> list[Tensor]:
+        return [self.indices, self.values, self.dense_shape]
+
+    def rebuilt(self, components: Sequence[Any]) -> SparseTensor:
+        twin = SparseTensor(*components)
+        twin.set_shape(self._sizes)
+        return twin
+
+    def fetched(self, values: Sequence[Any]) -> SparseTensorValue:
+        return SparseTensorValue(*values)
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
+        return session_for(self.values, session).run(self, feed_dict)
+
+    def _at_entries(self, dense: Any) -> Tensor:
+        dense = convert_to_tensor(dense, self.dtype)
+        if dense.spec.shape == ():
+            return dense
+        return scatter.gather_nd(
+            array.broadcast_to(dense, self.dense_shape), self.indices
+        )
+
+    def __mul__(self, dense: Any) -> SparseTensor:
+        return self.with_values(self.values * self._at_entries(dense))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, dense: Any) -> SparseTensor:
+        return self.with_values(self.values / self._at_entries(dense))
+
+    def __neg__(self) -> SparseTensor:
+        return self.with_values(-self.values)
+
+    def __repr__(self) -> str:
+        return f"SparseTensor(indices={self.indices}, values={self.values}, shape={self.shape})"
+
+
+def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
+    """Returns a `SparseTensor` that each run feeds with (indices, values, dense_shape).
+
+    >>> with tf.Graph().as_default(), v1.Session():
+    ...     x = v1.sparse_placeholder(tf.int32)
+    ...     tf.sparse.to_dense(x).eval({x: ([[1]], [7], [2])})
+    array([0, 7], dtype=int32)
+    """
+    known = listed_shape(shape.spec) if isinstance(shape, Operand) else as_shape(shape)
+    rank = shapes.rank(known)
+    with op_scope(name, "Placeholder"):
+        indices = basic.placeholder(dtypes.int64, [None, rank], "indices")
+        values = basic.placeholder(dtype, [None], "values")
+        if isinstance(shape, Operand) or shapes.is_known(known):
+            default = math.cast(
+                shape if isinstance(shape, Operand) else known, dtypes.int64
+            )
+            sizes = basic.placeholder_with_default(default, [rank], "shape")
+        else:
+            sizes = basic.placeholder(dtypes.int64, [rank], "shape")
+    result = SparseTensor(indices, values, sizes)
+    result.set_shape(known)
+    return result
+
+
+def to_dense(
+    sp_input: Any,
+    default_value: Any = None,
+    validate_indices: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """Returns the whole tensor. The indices may come in any order.
+
+    >>> tf.sparse.to_dense(tf.SparseTensor([[1]], [5], [3]), -1).numpy()
+    array([-1,  5, -1], dtype=int32)
+    """
+    with op_scope(name, "SparseToDense", sp_input.values) as scope:
+        x = SparseTensor.from_value(sp_input)
+        default = basic.zeros([], x.dtype) if default_value is None else default_value
+        blank = basic.fill(x.dense_shape, convert_to_tensor(default, x.dtype))
+        dense = scatter.tensor_scatter_nd_update(blank, x.indices, x.values, scope)
+        dense.set_shape(getattr(sp_input, "shape", None))
+        return dense
+
+
+def sparse_to_dense(
+    sparse_indices: Any,
+    output_shape: Any,
+    sparse_values: Any,
+    default_value: Any = 0,
+    validate_indices: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """Like `to_dense`, from parts. One value may stand for all.
+
+    >>> v1.sparse_to_dense([0, 2], [3], 1).numpy()
+    array([1, 0, 1], dtype=int32)
+    """
+    with op_scope(name, "SparseToDense", sparse_indices, output_shape, sparse_values):
+        shape = math.cast(output_shape, dtypes.int64)
+        indices = array.reshape(
+            math.cast(sparse_indices, dtypes.int64), [-1, basic.size(shape)]
+        )
+        values = array.broadcast_to(sparse_values, basic.shape(indices)[:1])
+        return to_dense(SparseTensor(indices, values, shape), default_value)
+
+
+def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
+    """Returns the elements that are not zero.
+
+    >>> tf.sparse.from_dense([0, 5]).indices.numpy()
+    array([[1]])
+    """
+    with op_scope(name, "dense_to_sparse", tensor):
+        x = convert_to_tensor(tensor)
+        indices = logic.where(logic.not_equal(x, basic.zeros([], x.dtype)))
+        return SparseTensor(
+            indices, scatter.gather_nd(x, indices), basic.shape(x, "int64")
+        )
+
+
+def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
+    """Keeps the entries for which `to_retain` is true.
+
+    >>> tf.sparse.retain(tf.sparse.from_dense([4, 5]), [False, True]).values.numpy()
+    array([5], dtype=int32)
+    """
+    x = sp_input
+    kept = [scatter.boolean_mask(part, to_retain) for part in (x.indices, x.values)]
+    return x.rebuilt([*kept, x.dense_shape])
+
+
+def sparse_dense_matmul(
+    sp_a: Any,
+    b: Any,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Multiplies a sparse matrix by a dense one.
+
+    >>> a = tf.sparse.from_dense([[0, 2]])
+    >>> tf.sparse.sparse_dense_matmul(a, [[3], [4]]).numpy()
+    array([[8]], dtype=int32)
+    """
+    with op_scope(name, "SparseTensorDenseMatMul", sp_a.values, b) as scope:
+        a = sp_a if isinstance(sp_a, SparseTensor) else SparseTensor.from_value(sp_a)
+        b = convert_to_tensor(b, a.dtype)
+        b = matrices.adjoint(b) if adjoint_b else basic.identity(b)
+        row, column = (1, 0) if adjoint_a else (0, 1)
+        values = math.conjugated(a.values) if adjoint_a else a.values
+        # A slice makes the gradient of `b` dense, as TensorFlow's is.
+        terms = values[:, None] * indexing.gather(b[:, :], a.indices[:, column])
+        product = indexing.unsorted_segment_sum(
+            terms, a.indices[:, row], a.dense_shape[row], scope
+        )
+        product.set_shape([a.shape[row], None])
+        return product
+
+
+def _flat_positions(x: SparseTensor) -> Tensor:
+    strides = reduction.cumprod(x.dense_shape, exclusive=True, reverse=True)
+    return reduction.reduce_sum(x.indices * strides, 1)
+
+
+def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
+    """Puts the entries in row-major order.
+
+    >>> tf.sparse.reorder(tf.SparseTensor([[1], [0]], [4, 5], [2])).values.numpy()
+    array([5, 4], dtype=int32)
+    """
+    with op_scope(name, "SparseReorder", sp_input.values):
+        x, order = sp_input, search.argsort(_flat_positions(sp_input))
+        return x.rebuilt(
+            [
+                indexing.gather(x.indices, order),
+                indexing.gather(x.values, order),
+                x.dense_shape,
+            ]
+        )
+
+
+def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> SparseTensor:
+    """Puts the axes in the order `perm`, or reverses them.
+
+    >>> tf.sparse.transpose(tf.sparse.from_dense([[1, 2]])).shape
+    TensorShape([2, 1])
+    """
+    with op_scope(name, "SparseTranspose", sp_input.values):
+        x = sp_input
+        perm = math.range(basic.size(x.dense_shape))[::-1] if perm is None else perm
+        moved = indexing.gather(x.indices, perm, axis=1)
+        return reorder(
+            SparseTensor(moved, x.values, indexing.gather(x.dense_shape, perm))
+        )
+
+
+def add(a: Any, b: Any) -> Any:
+    """Adds two tensors of one shape. The sum is sparse if both are.
+
+    >>> tf.sparse.add(tf.sparse.from_dense([0, 2]), [1, 1]).numpy()
+    array([1, 3], dtype=int32)
+    """
+    a, b = (a, b) if isinstance(a, SparseTensor) else (b, a)
+    if not isinstance(b, SparseTensor):
+        return scatter.tensor_scatter_nd_add(
+            convert_to_tensor(b, a.dtype), a.indices, a.values
+        )
+    joined = [
+        array.concat(pair, 0) for pair in ([a.indices, b.indices], [a.values, b.values])
+    ]
+    both = reorder(a.rebuilt([*joined, a.dense_shape]))
+    owners = search.unique(_flat_positions(both)).idx
+    merged = (
+        scatter.segment_max(both.indices, owners),
+        scatter.segment_sum(both.values, owners),
+    )
+    return a.rebuilt([*merged, a.dense_shape])
+
+
+def reduce_sum(sp_input: Any, axis: Any = None, keepdims: Any = None) -> Tensor:
+    """Returns the dense sum along `axis`.
+
+    >>> int(tf.sparse.reduce_sum(tf.sparse.from_dense([0, 2, 3])))
+    5
+    """
+    x = sp_input
+    rank = math.cast(basic.size(x.dense_shape), dtypes.int32)
+    axes = math.range(rank) if axis is None else array.reshape(axis, [-1]) % rank
+    is_gone = reduction.reduce_any(logic.equal(axes[:, None], math.range(rank)), 0)
+    sums = scatter.scatter_nd(
+        logic.where(is_gone, np.int64(0), x.indices),
+        x.values,
+        logic.where(is_gone, np.int64(1), x.dense_shape),
+    )
+    return sums if keepdims else reduction.reduce_sum(sums, axes)
+
+
+def softmax(sp_input: Any, name: str | None = None) -> SparseTensor:
+    """Returns the softmax of the entries along the last axis; absent ones take no part.
+
+    >>> tf.sparse.softmax(tf.sparse.from_dense([[0.0, 2.0, 2.0]])).values.numpy()
+    array([0.5, 0.5], dtype=float32)
+    """
+    with op_scope(name, "SparseSoftmax", sp_input.values):
+        x = sp_input
+        rows, owners = search.unique(_flat_positions(x) // x.dense_shape[-1])
+        peaks = scatter.unsorted_segment_max(x.values, owners, basic.size(rows))
+        powers = math.exp(
+            x.values - basic.stop_gradient(indexing.gather(peaks, owners))
+        )
+        totals = indexing.unsorted_segment_sum(powers, owners, basic.size(rows))
+        return x.with_values(powers / indexing.gather(totals, owners))

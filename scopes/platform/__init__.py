@@ -1,0 +1,1 @@
+"""Flags, logging and files, under the names that TensorFlow programs use."""

@@ -1,0 +1,29 @@
+"""Conversions between text and bytes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def as_bytes(bytes_or_text: Any, encoding: str = "utf-8") -> bytes:
+    """Returns text or bytes as bytes.
+
+    >>> tf.compat.as_bytes("a")
+    b'a'
+    """
+    if not isinstance(bytes_or_text, str | bytes | bytearray):
+        raise TypeError(f"expected text or bytes, not {bytes_or_text!r}")
+    return (
+        bytes_or_text.encode(encoding)
+        if isinstance(bytes_or_text, str)
+        else bytes(bytes_or_text)
+    )
+
+
+def as_text(bytes_or_text: Any, encoding: str = "utf-8") -> str:
+    """Returns text or bytes as text.
+
+    >>> tf.compat.as_str(b"a")
+    'a'
+    """
+    return as_bytes(bytes_or_text, encoding).decode(encoding)

@@ -1,0 +1,3 @@
+"""Operations on strings."""
+
+from scopes.ops.python import format

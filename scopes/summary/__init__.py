@@ -1,0 +1,1 @@
+"""Summaries for TensorBoard. They are public as `compat.v1.summary`."""
