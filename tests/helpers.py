@@ -4,6 +4,8 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 import scopes as tf
 
 ROOT = Path(__file__).parents[1]
@@ -59,4 +61,21 @@ def python(*args, cwd=None, **env):
 def output_of(source, **env):
     done = python("-c", source, **env)
     assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def in_tensorflow(*args, cwd=ROOT):
+    """Runs TensorFlow's interpreter, or skips the test if there is none."""
+    interpreter = os.environ.get("TENSORFLOW_PYTHON")
+    if not interpreter:
+        pytest.skip("set TENSORFLOW_PYTHON to an interpreter that has TensorFlow 2.21")
+    done = subprocess.run(
+        [interpreter, *map(str, args)],
+        cwd=cwd,
+        env={**os.environ, "PYTHONPATH": str(ROOT), "TF_ENABLE_ONEDNN_OPTS": "0"},
+        capture_output=True,
+        text=True,
+        timeout=5 * PATIENCE,
+    )
+    assert done.returncode == 0, done.stderr[-4000:]
     return done.stdout.strip()

@@ -10,6 +10,7 @@ import pytest
 
 import runtime
 import scopes as tf
+from docs import api
 from scopes.compat import v1
 from tests.helpers import ROOT, python
 
@@ -62,3 +63,7 @@ def test_example_program(arguments, expected, tmp_path):
     done = python(ROOT / "docs/examples" / arguments[0], *arguments[1:], cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert re.search(expected, done.stdout), done.stdout
+
+
+def test_the_api_reference_is_current():
+    assert (ROOT / "docs/api.md").read_text() == api.page(), "run `python docs/api.py`"

@@ -282,8 +282,9 @@ def batch_norm(
 ) -> Tensor:
     """Batch normalization. With `updates_collections=None` its averages move as it runs.
 
-    >>> v1.contrib.layers.batch_norm(tf.constant([[1.0], [3.0]]), epsilon=0.0).numpy().ravel()
-    array([-1.,  1.], dtype=float32)
+    >>> y = v1.contrib.layers.batch_norm(tf.constant([[1.0], [3.0]]), epsilon=3.0)
+    >>> y.numpy().ravel()
+    array([-0.5,  0.5], dtype=float32)
     """
     if batch_weights is not None:
         raise NotImplementedError("scopes lacks batch_weights")
@@ -308,16 +309,21 @@ def batch_norm(
             for name in layer.recipes.keys() & (given or {}).keys():
                 layer.recipes[name][key] = given[name]
         # TensorFlow has a second implementation for these cases, which differs a little.
+        fuses_rows = x.ndim == 2 and fused is not False
         is_second = (
-            updates_collections != GraphKeys.UPDATE_OPS or zero_debias_moving_mean
+            fuses_rows
+            or zero_debias_moving_mean
+            or updates_collections != GraphKeys.UPDATE_OPS
         )
         if is_second:
             layer.recipes = dict(sorted(layer.recipes.items()))
         layer.settle_in(opened)
         layer.build(x.shape)
-        layer.fused |= bool(is_second) and x.ndim == 2 and fused is not False
+        layer.fused |= fuses_rows
         y, mean, variance = layer.normalized(x, is_training)
-        if isinstance(is_training, Operand) or is_training:
+        if (trainable or is_second) and (
+            isinstance(is_training, Operand) or is_training
+        ):
             if zero_debias_moving_mean and isinstance(is_training, Operand):
                 raise NotImplementedError(
                     "scopes lacks zero_debias_moving_mean with a tensor as is_training"

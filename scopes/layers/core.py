@@ -214,26 +214,18 @@ class BatchNormalization(Layer):
             fused,
         )
         self.gamma = self.beta = None
-        self.recipes = {  # of the variables, in the order that they are made
-            **(
-                {
-                    "gamma": options(
-                        gamma_initializer, gamma_regularizer, gamma_constraint
-                    )
-                }
-                if scale
-                else {}
-            ),
-            **(
-                {"beta": options(beta_initializer, beta_regularizer, beta_constraint)}
-                if center
-                else {}
-            ),
+        recipes = {  # of the variables, in the order that they are made
+            "gamma": options(gamma_initializer, gamma_regularizer, gamma_constraint),
+            "beta": options(beta_initializer, beta_regularizer, beta_constraint),
             "moving_mean": {"initializer": moving_mean_initializer, "trainable": False},
             "moving_variance": {
                 "initializer": moving_variance_initializer,
                 "trainable": False,
             },
+        }
+        wanted = {"gamma": scale, "beta": center}
+        self.recipes = {
+            name: how for name, how in recipes.items() if wanted.get(name, True)
         }
 
     moving_mean: Variable
@@ -298,7 +290,7 @@ class BatchNormalization(Layer):
 
     def call(self, inputs: Any, training: bool = False) -> Any:
         y, mean, variance = self.normalized(convert_to_tensor(inputs), training)
-        if isinstance(training, Operand) or training:
+        if self.trainable and (isinstance(training, Operand) or training):
             self.add_update(self.moved(mean, variance))
         return y
 

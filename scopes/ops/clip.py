@@ -105,6 +105,8 @@ def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     """
     with op_scope(name, "saturate_cast", value) as scope:
         x, dtype = convert_to_tensor(value), dtypes.base(dtype)
+        if x.dtype.is_complex:
+            x = math.cast(x, x.dtype.real_dtype)
         limits = []
         for own, wanted, pick in (
             (x.dtype.min, dtype.min, max),

@@ -88,9 +88,13 @@ def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
             for each in (x, y)
         )
         if tensor.dtype.is_integer and x.spec.dtype is y.spec.dtype:
-            wide = dtypes.float32 if tensor.dtype.size <= 2 else dtypes.float64
-            x, y = cast(x, wide), cast(y, wide)
+            x, y = _as_floats(x, y)
         return realdiv(x, y, scope)
+
+
+def _as_floats(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
+    return cast(x, wide), cast(y, wide)
 
 
 @gradient(ops.REAL_DIV, ops.DIV)
@@ -105,6 +109,8 @@ def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
     >>> float(tf.math.divide_no_nan(1.0, 0.0))
     0.0
     """
+    if isinstance(x, Operand) and x.dtype.is_integer:
+        x, y = _as_floats(x, convert_to_tensor(y, x.dtype))
     return apply(ops.DIV_NO_NAN, (x, y), None, name or "div_no_nan")
 
 

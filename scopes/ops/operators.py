@@ -43,6 +43,11 @@ def _reflected_add(y: Any, x: Any) -> Any:
     )
 
 
+def _multiply(x: Any, y: Any) -> Any:
+    dtype = x.dtype if isinstance(x, Operand) else y.dtype
+    return apply(ops.LOGICAL_AND if dtype.is_bool else ops.MUL, (x, y), None, "mul")
+
+
 def _equality(op: OpDef, if_identical: bool) -> Method:
     """Elementwise in TensorFlow 2's style of program; by identity in Session graphs."""
 
@@ -59,7 +64,7 @@ def _equality(op: OpDef, if_identical: bool) -> Method:
 
 _BINARY: dict[str, Method] = {
     "sub": _direct(ops.SUB, "sub"),
-    "mul": _direct(ops.MUL, "mul"),
+    "mul": _multiply,
     "truediv": math.divide,
     "floordiv": math.floordiv,
     "mod": _direct(ops.FLOOR_MOD, "mod"),

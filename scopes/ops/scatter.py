@@ -210,6 +210,11 @@ def _segment_sizes(data: Tensor, ids: Any, count: Any) -> Tensor:
     return indexing.unsorted_segment_sum(basic.ones_like(data), ids, count)
 
 
+def _divisors(data: Tensor, ids: Any, count: Any) -> Tensor:
+    sizes = _segment_sizes(data, ids, count)
+    return sizes + math.cast(logic.equal(sizes, 0), sizes.dtype)
+
+
 def unsorted_segment_mean(
     data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
 ) -> Tensor:
@@ -220,9 +225,7 @@ def unsorted_segment_mean(
     """
     with op_scope(name, "UnsortedSegmentMean", data, segment_ids):
         inputs = convert_to_tensor(data), segment_ids, num_segments
-        return indexing.unsorted_segment_sum(*inputs) / math.maximum(
-            _segment_sizes(*inputs), 1
-        )
+        return indexing.unsorted_segment_sum(*inputs) / _divisors(*inputs)
 
 
 def unsorted_segment_sqrt_n(
@@ -235,7 +238,7 @@ def unsorted_segment_sqrt_n(
     """
     with op_scope(name, "UnsortedSegmentSqrtN", data, segment_ids):
         inputs = convert_to_tensor(data), segment_ids, num_segments
-        sizes = math.maximum(_segment_sizes(*inputs), 1)
+        sizes = _divisors(*inputs)
         return indexing.unsorted_segment_sum(*inputs) / math.sqrt(sizes)
 
 

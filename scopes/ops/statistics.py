@@ -212,7 +212,7 @@ def norm(
                 if ord == 1
                 else reduction.reduce_sum(math.abs(x) ** ord, axes, True) ** (1 / ord)
             )
-        is_euclidean = ord in ("euclidean", "fro", 2)
+        is_euclidean = ord in ("euclidean", "fro") or (ord == 2 and not is_matrix)
         result = math.cast(result, x.dtype) if is_euclidean else result
         return result if keepdims else array.squeeze(result, axes)
 

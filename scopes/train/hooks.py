@@ -35,6 +35,8 @@ class SessionRunValues(NamedTuple):
 
 
 class SessionRunContext:
+    """What a hook knows of the current run, and its way to ask for a stop."""
+
     def __init__(self, original_args: SessionRunArgs, session: Any) -> None:
         self.original_args, self.session, self.stop_requested = (
             original_args,

@@ -56,3 +56,67 @@ def test_a_users_module_named_runtime_is_pointed_out(tmp_path):
     (tmp_path / "runtime.py").write_text("")
     done = python("-c", "import scopes", cwd=tmp_path)
     assert "ImportError" in done.stderr and str(tmp_path / "runtime.py") in done.stderr
+
+
+def test_a_module_runs_as_under_python(tmp_path):
+    (tmp_path / "pack").mkdir()
+    (tmp_path / "pack/tool.py").write_text(
+        "import sys; print(__name__, __package__, sys.argv, sys.path[0])"
+    )
+    done = scopes("run", "-m", "pack.tool", "-x", cwd=tmp_path)
+    assert done.stdout == python("-m", "pack.tool", "-x", cwd=tmp_path).stdout != ""
+
+
+def test_the_usual_imports(run):
+    done = run(
+        "import tensorflow as tf, tensorflow.contrib.layers as layers\n"
+        "from tensorflow.contrib import rnn\n"
+        "from tensorflow.python.client import device_lib\n"
+        "from tensorflow.python.framework import ops\n"
+        "from tensorflow.python.ops import math_ops, variable_scope as vs\n"
+        "from tensorflow.python.training import moving_averages\n"
+        "from tensorflow.python.util import nest\n"
+        "print(math_ops.matmul is tf.matmul, vs.get_variable is tf.get_variable,\n"
+        "      device_lib.list_local_devices()[0].device_type, rnn.GRUCell.__name__)\n"
+        "from tensorflow.contrib import slim"
+    )
+    assert done.stdout == "True True CPU GRUCell\n"
+    assert "scopes lacks tensorflow.contrib.slim" in done.stderr
+
+
+def test_flags_reach_main(run):
+    done = run(
+        "import tensorflow as tf\n"
+        "tf.app.flags.DEFINE_integer('steps', 1, 'how many')\n"
+        "tf.flags.DEFINE_boolean('fast', True, 'whether')\n"
+        "def main(argv): print(tf.flags.FLAGS.steps, tf.flags.FLAGS.fast, argv[1:]); return 4\n"
+        "print(tf.flags.FLAGS.steps)\n"
+        "tf.app.run()",
+        *"--steps 7 --nofast rest --unknown".split(),
+    )
+    assert (done.stdout, done.returncode) == ("7\n7 False ['rest', '--unknown']\n", 4)
+
+
+def test_check_lists_what_is_lacking_without_running(tmp_path):
+    (tmp_path / "a.py").write_text(
+        "import tensorflow as tf\n"
+        "from tensorflow.contrib import slim, rnn\n"
+        "nn = tf.nn\n"
+        "open('ran', 'w'), nn.relu(nn.ctc_loss), rnn.GRUCell\n"
+    )
+    done = scopes("check", ".", cwd=tmp_path)
+    assert done.stdout.splitlines() == [
+        "./a.py:2: scopes lacks tensorflow.contrib.slim",
+        "./a.py:4: scopes lacks tensorflow.nn.ctc_loss",
+        "files checked: 1; names that scopes lacks: 2",
+    ]
+    assert done.returncode == 1 and not (tmp_path / "ran").exists()
+
+
+def test_check_goes_on_past_a_file_that_it_cannot_read(tmp_path):
+    (tmp_path / "a.py").write_text("print 'old'")
+    (tmp_path / "b.py").write_text("import tensorflow as tf; tf.matmul")
+    done = scopes("check", ".", cwd=tmp_path)
+    assert (
+        done.returncode == 2 and "a.py" in done.stderr and "checked: 1" in done.stdout
+    )

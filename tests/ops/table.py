@@ -1,6 +1,7 @@
 """The form of the op cases. TensorFlow's interpreter imports this too.
 
-A case is an expression of `tf` and `v1`, the same thing in NumPy, and seeded inputs.
+A case is an expression of `tf` and `v1`, the same thing in NumPy, and seeded inputs. A
+function made of other ops may leave NumPy out, since TensorFlow is compared with too.
 """
 
 import importlib
@@ -60,9 +61,9 @@ def flags(values):
 
 class Case(NamedTuple):
     call: str
-    reference: str
+    reference: str | None
     inputs: dict
-    smooth: bool  # whether finite differences can check its gradient
+    smooth: bool | str  # whether finite differences can check its gradient, or "linear"
     helpers: dict
 
     def __str__(self):

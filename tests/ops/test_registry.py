@@ -10,17 +10,38 @@ from scopes.compat import v1
 from scopes.ops.gradients import GRADIENTS, load_gradients
 from tests.ops import table
 
+
+def run_eagerly(case, arrays):
+    outputs = case.apply(tf, {name: tf.constant(x) for name, x in arrays.items()})
+    for y in outputs:
+        if y.dtype != tf.string:
+            assert y.numpy().dtype == y.dtype.as_numpy_dtype
+    return [y.numpy() for y in outputs]
+
+
+def expect(case, arrays):
+    """Without NumPy's result, the eager one stands for the graph's to be compared with."""
+    if case.reference is None:
+        return list(map(np.asarray, run_eagerly(case, arrays)))
+    return case.expect(arrays)
+
+
+EAGER = tf.current_scopes()
 CASES = table.all_cases()
 SMOOTH = [
     case
     for case in CASES
     if case.smooth
     and case.varied
-    and any(y.dtype.kind == "f" for y in case.expect(case.draw("float64")))
+    and any(y.dtype.kind == "f" for y in expect(case, case.draw("float64")))
 ]
-STEP = 1e-5
 # No public function makes these: tests/formats/test_stored_ops.py imports them.
 ONLY_IN_FILES = {"Div", "Variable"}
+# These give no numbers: tests/saving, tests/summary and test_python.py look at their output.
+FOR_EFFECT = {
+    *"SaveV2 RestoreV2 PrintV2 MergeSummary TensorSummaryV2".split(),
+    *"ScalarSummary HistogramSummary ImageSummary".split(),
+}
 
 
 def assert_matches(got, want, dtype):
@@ -56,19 +77,11 @@ def run_in_graph(case, arrays, known_sizes=True):
     return values
 
 
-def run_eagerly(case, arrays):
-    outputs = case.apply(tf, {name: tf.constant(x) for name, x in arrays.items()})
-    for y in outputs:
-        if y.dtype != tf.string:
-            assert y.numpy().dtype == y.dtype.as_numpy_dtype
-    return [y.numpy() for y in outputs]
-
-
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_result_is_numpys(case, monkeypatch):
     for dtype in ["float32", "float64"]:
         arrays = case.draw(dtype)
-        want = case.expect(arrays)
+        want = expect(case, arrays)
         assert_matches(run_eagerly(case, arrays), want, dtype)
         for known_sizes, native in [(True, "0"), (False, "always")]:
             monkeypatch.setenv("SCOPES_NATIVE", native)
@@ -94,7 +107,7 @@ def test_kernels_give_the_inferred_dtype_and_shape_for_each_dtype(case):
     assert accepted >= 2
 
 
-def differences(function, arrays, names, directions):
+def differences(function, arrays, names, directions, size):
     """Returns the derivative of `function` along a direction for each named input."""
 
     def at(step):
@@ -103,7 +116,7 @@ def differences(function, arrays, names, directions):
         }
         return function({**arrays, **moved})
 
-    return (at(STEP) - at(-STEP)) / (2 * STEP)
+    return (at(size) - at(-size)) / (2 * size)
 
 
 def dot(left, right):
@@ -115,7 +128,8 @@ def build_gradients(case, arrays, known_sizes, directions):
     outputs, inputs, feeds = build(case, arrays, known_sizes)
     sources = [inputs[name] for name in case.varied]
     ys = [(i, y) for i, y in enumerate(outputs) if y.dtype.is_floating]
-    shapes = [y.shape for y in case.expect(arrays)]
+    with EAGER:
+        shapes = [y.shape for y in expect(case, arrays)]
     # Squaring makes each op's gradient depend on the inputs, so it has a gradient too.
     losses = [tf.square(y) * table.weights(i, shapes[i]) for i, y in ys]
     orders = []
@@ -136,8 +150,11 @@ def test_gradients_of_three_orders_match_finite_differences(case):
     arrays = case.draw("float64")
     directions = draw_directions(case, arrays)
 
+    step = 1.0 if case.smooth == "linear" else 1e-5
+
     def loss(inputs, power):
-        outputs = enumerate(case.expect(inputs))
+        with EAGER:
+            outputs = enumerate(expect(case, inputs))
         return sum(
             np.sum(y**power * table.weights(i, y.shape))
             for i, y in outputs
@@ -148,7 +165,7 @@ def test_gradients_of_three_orders_match_finite_differences(case):
         assert [np.shape(g) for g in got] == [d.shape for d in directions]
         for index, grad in enumerate(got):
             one = [d * (i == index) for i, d in enumerate(directions)]
-            want = differences(function, arrays, case.varied, one)
+            want = differences(function, arrays, case.varied, one, step)
             np.testing.assert_allclose(np.sum(grad * one[index]), want, 1e-4, 1e-5)
 
     check(table.eager_gradients(tf, case, arrays), lambda at: loss(at, 1))
@@ -183,7 +200,7 @@ def test_no_op_and_no_gradient_goes_unchecked(monkeypatch):
 
     monkeypatch.setattr(walk, "gradient_of", recording)
     smooth = set(map(id, SMOOTH))
-    for case in CASES:
+    for case in (case for case in CASES if case.reference):
         arrays = case.draw("float64")
         for known_sizes in [True, False]:
             with tf.Graph().as_default() as graph:
@@ -196,6 +213,6 @@ def test_no_op_and_no_gradient_goes_unchecked(monkeypatch):
     load_all()
     load_gradients()
     public = {name for name in OPS if name[0] != "_"}
-    assert public - used == ONLY_IN_FILES
+    assert public - used == ONLY_IN_FILES | FOR_EFFECT
     checked = {GRADIENTS[name] for name in differentiated} | {None}
     assert [name for name in public if GRADIENTS.get(name) not in checked] == []

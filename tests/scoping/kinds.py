@@ -70,6 +70,28 @@ def _tape():
     return Kind(make, look)
 
 
+def _variable_scope():
+    made = [v1.VariableScope(False, f"s{i}") for i in range(COUNT)]
+    return Kind(
+        lambda i: v1.variable_scope(made[i], auxiliary_name_scope=False),
+        lambda: _last_digit(v1.get_variable_scope().name),
+    )
+
+
+def _arg_scope():
+    framework = v1.contrib.framework
+    look = framework.add_arg_scope(lambda number=None: number)
+    return Kind(lambda i: framework.arg_scope([look], number=i), look)
+
+
+def _creator():
+    def look():
+        made = tf.Variable(0)
+        return made if isinstance(made, int) else None
+
+    return Kind(lambda i: tf.variable_creator_scope(lambda _, **__: i), look)
+
+
 def _in_graph(make, read):
     def kind():
         graph = tf.Graph()
@@ -100,6 +122,9 @@ KINDS = {
     "graph": _graph,
     "session": _session,
     "tape": _tape,
+    "variable_scope": _variable_scope,
+    "arg_scope": _arg_scope,
+    "creator": _creator,
     "name": _in_graph(
         lambda g, i, _: g.name_scope(f"s{i}/"),
         lambda: tf.no_op().name.rpartition("/")[0],

@@ -82,3 +82,74 @@ for module in ["tf.nn", "v1"]:
         "np.concatenate([x[:, i::2, j::2] for i in (0, 1) for j in (0, 1)], 3)",
         x=real(1, 4, 2, 2),
     )
+
+LINE, VOLUME = real(2, 5, 2), real(1, 4, 3, 3, 2)
+for module in ["tf", "v1"]:
+    nn = f"{module}.nn"
+    check(
+        f"{nn}.conv1d(x, w, 2, 'SAME')",
+        "convolve(x, w, [2], 'SAME')",
+        x=LINE,
+        w=real(2, 2, 3),
+    )
+    check(
+        f"{nn}.conv3d(x, w, [1, 2, 1, 2, 1], 'SAME')",
+        "convolve(x, w, [2, 1, 2], 'SAME')",
+        x=VOLUME,
+        w=real(2, 2, 1, 2, 2),
+    )
+    check(
+        f"{nn}.convolution(x, w, padding='SAME', dilations=[2, 1])",
+        "convolve(x, w, [1, 1], 'SAME', [2, 1])",
+        x=X,
+        w=W,
+    )
+    check(
+        f"{nn}.depthwise_conv2d(x, w, [1, 2, 2, 1], 'SAME')",
+        "np.concatenate([convolve(x[..., [c]], w[:, :, [c]], [2, 2], 'SAME') for c in "
+        "(0, 1)], 3)",
+        x=X,
+        w=W,
+    )
+    check(
+        f"{nn}.separable_conv2d(x, w, m, [1, 1, 1, 1], 'VALID', dilations=[2, 1])",
+        None,
+        x=X,
+        w=W,
+        m=real(1, 1, 6, 2),
+    )
+    for padding, shape in [("SAME", [2, 9, 8, 2]), ("VALID", [2, 12, 8, 2])]:
+        check(
+            f"{nn}.conv2d_transpose(x, w, {shape}, [1, 2, 2, 1], {padding!r})",
+            None,
+            x=X,
+            w=real(3, 2, 2, 2),
+        )
+    check(
+        f"{nn}.conv3d_transpose(x, w, [1, 8, 3, 3, 1], [1, 2, 1, 1, 1])",
+        None,
+        x=VOLUME,
+        w=real(2, 2, 1, 1, 2),
+    )
+    check(f"{nn}.pool(x, [3], 'AVG', padding='SAME', strides=[2])", None, x=LINE)
+check("tf.nn.conv1d_transpose(x, w, [2, 10, 3], 2)", None, x=LINE, w=real(3, 3, 2))
+check(
+    "tf.nn.atrous_conv2d(x, w, 2, 'SAME')",
+    "convolve(x, w, [1, 1], 'SAME', [2, 2])",
+    x=X,
+    w=W,
+)
+check(
+    "tf.nn.conv2d(tf.ensure_shape(x, [1, 4, 3, 4]), tf.ensure_shape(w, [2, 2, 2, 4]), "
+    "1, 'VALID')",
+    None,
+    x=real(1, 4, 3, 4),
+    w=real(2, 2, 2, 4),
+)
+for name, reduce in [("max", "np.nanmax"), ("avg", "np.nanmean")]:
+    for suffix, x in [("", LINE), ("1d", LINE), ("3d", VOLUME)]:
+        check(
+            f"tf.nn.{name}_pool{suffix}(x, 2, 2, 'SAME')",
+            f"pool({reduce}, x, [2] * (x.ndim - 2), [2] * (x.ndim - 2), 'SAME')",
+            x=x,
+        )
