@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ class DType:
     __hash__ = object.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return as_dtype, (self.name,)
+        return stored, (self.as_datatype_enum, True)
 
     def __repr__(self) -> str:
         return f"tf.{self.name}"
@@ -91,16 +92,22 @@ def _make(name: str, enum: int, numpy: np.dtype[Any]) -> DType:
     dtype.is_complex = numpy.kind == "c"
     dtype.is_unsigned = numpy.kind == "u"
     dtype.is_bool = numpy.kind == "b"
-    _KNOWN.update({name: dtype, enum: dtype, dtype: dtype})
+    return dtype
+
+
+def _with_ref(name: str, enum: int, numpy: np.dtype[Any]) -> DType:
+    dtype = _make(name, enum, numpy)
+    ref = _make(f"{name}_ref", enum + _REF_OFFSET, numpy)
+    dtype.base_dtype = ref.base_dtype = dtype
+    dtype.as_ref = ref.as_ref = ref
     return dtype
 
 
 def _define(name: str, enum: int, *aliases: Any, boxed: builtins.bool = False) -> DType:
     numpy = np.dtype(object if boxed else name)
-    dtype = _make(name, enum, numpy)
-    ref = _make(f"{name}_ref", enum + _REF_OFFSET, numpy)
-    dtype.base_dtype = ref.base_dtype = dtype
-    dtype.as_ref = ref.as_ref = ref
+    dtype = _with_ref(name, enum, numpy)
+    for each in (dtype, dtype.as_ref):
+        _KNOWN.update(dict.fromkeys((each, each.name, each.as_datatype_enum), each))
     _KNOWN.update(dict.fromkeys(aliases if boxed else (numpy, *aliases), dtype))
     return dtype
 
@@ -122,6 +129,25 @@ def as_dtype(type_value: Any) -> DType:
         if numpy.newbyteorder("=") in _KNOWN:
             return _KNOWN[numpy.newbyteorder("=")]
     raise TypeError(f"{type_value!r} is not a dtype that scopes supports")
+
+
+def stored(enum: int, keep_ref: builtins.bool = False) -> DType:
+    """Returns the type that a file names. It may be one that no op of ours takes."""
+    is_ref, number = divmod(enum, _REF_OFFSET)
+    if not number or is_ref not in (0, 1):
+        raise ValueError(f"{enum} is not the number of a dtype")
+    dtype = _KNOWN.get(number) or _lacking(number)
+    return dtype.as_ref if is_ref and keep_ref else dtype
+
+
+@functools.cache
+def _lacking(enum: int) -> DType:
+    names = dict(enumerate("qint8 quint8 qint32 bfloat16 qint16 quint16".split(), 11))
+    return _with_ref(names.get(enum, f"dtype{enum}"), enum, np.dtype(object))
+
+
+def is_lacking(dtype: DType) -> builtins.bool:
+    return dtype not in _KNOWN
 
 
 def base(type_value: Any) -> DType:

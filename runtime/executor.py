@@ -14,6 +14,7 @@ from runtime.compiler.simplify import simplify
 from runtime.compiler.trim import trim
 from runtime.devices import Device
 from runtime.ir import Function
+from runtime.ops import foreign
 from runtime.ops.registry import KERNEL_ERRORS, quiet
 from runtime.store import Store
 
@@ -50,6 +51,7 @@ class Plan:
         block = Lowering(placer.devices, store).block(self.placed, label)
         simplify(block)
         trim(block)
+        foreign.require_none(step.node for step in block.all_steps())
         self.specs = function.result_specs
         by_name = {device.name: device for device in placer.devices}
         self.devices = [
@@ -114,6 +116,6 @@ def with_timeout(poll: Poll, milliseconds: int) -> Poll:
 
 def _log_placement(function: Function) -> None:
     for node in function.nodes.values():
-        print(f"{node.name}: ({node.op}): {node.device}")
+        print(f"{node.name}: ({node.type}): {node.device}")
         for body in node.functions():
             _log_placement(body)

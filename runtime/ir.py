@@ -21,6 +21,7 @@ Output = tuple[str, int]  # a node's name, and which of its outputs
 COLOCATION = "_class"  # the attr that lists a node's colocation groups
 GROUP_PREFIX = "loc:@"
 GRADIENT_TYPE = "_gradient_op_type"  # the attr that overrides a node's gradient
+ORIGINAL = "_original"  # the attr in which a stand-in keeps the op that we lack
 
 _Item = TypeVar("_Item", bound=Hashable)
 
@@ -73,6 +74,11 @@ class Node(NamedTuple):
     site: sites.Site | None = None
     origin: Origin | None = None
 
+    @property
+    def type(self) -> str:
+        """The op's name as users and files know it."""
+        return self.attrs[ORIGINAL].type if ORIGINAL in self.attrs else self.op
+
     def predecessors(self) -> list[str]:
         return [name for name, _ in self.inputs] + list(self.controls)
 
@@ -85,7 +91,7 @@ class Node(NamedTuple):
         return [value for value in self.attrs.values() if isinstance(value, Function)]
 
     def describe(self) -> str:
-        return f"{self.name!r} ({self.op}, made at {sites.describe(self.site)})"
+        return f"{self.name!r} ({self.type}, made at {sites.describe(self.site)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Node, (*self[:-2], self.site and sites.resolve(self.site))
@@ -135,8 +141,7 @@ class Function:
     def live(self) -> list[Node]:
         """Returns the nodes that a call runs, each after those that it needs."""
         roots = [*self.targets, *(name for name, _ in self.results)]
-        names = postorder(roots, lambda name: self.nodes[name].predecessors())
-        return [self.nodes[name] for name in names]
+        return needed_by(self.nodes, roots)
 
     def passes_through(self, index: int) -> bool:
         """Tells whether a loop body hands its `index`th variable on unchanged."""
@@ -144,6 +149,21 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<Function {self.name}>"
+
+
+def needed_by(nodes: Mapping[str, Node], roots: Iterable[str]) -> list[Node]:
+    """Lists the named nodes and all that they need, each after its needs."""
+    return [nodes[x] for x in postorder(roots, lambda name: nodes[name].predecessors())]
+
+
+def all_needed_by(nodes: Mapping[str, Node], roots: Iterable[str]) -> list[Node]:
+    """Like `needed_by`, with the nodes of each function that they call."""
+    found, seen = needed_by(nodes, roots), set[Function]()
+    for node in found:
+        for function in node.functions():
+            found += () if function in seen else function.live()
+            seen.add(function)
+    return found
 
 
 class CycleError(ValueError):

@@ -12,6 +12,7 @@ from typing import Any
 
 Dims = tuple[Any, ...]  # each an int or None
 Shape = Dims | None
+_MAX_RANK = 1 << 16  # far past NumPy's, since vectors of sizes are listed as shapes too
 
 
 def show(shape: Shape) -> str:
@@ -30,6 +31,8 @@ def size(shape: Shape) -> int | None:
 
 
 def unknown(rank: int | None) -> Shape:
+    if rank is not None and rank > _MAX_RANK:
+        raise ValueError(f"a tensor cannot have {rank} axes")
     return None if rank is None else (None,) * rank
 
 

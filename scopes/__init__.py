@@ -51,6 +51,7 @@ if _typing.TYPE_CHECKING:
         nn,
         random,
         raw_ops,
+        saved_model,
         signal,
         sparse,
         strings,
@@ -62,6 +63,6 @@ if _typing.TYPE_CHECKING:
 __getattr__, __dir__ = _namespaces.attach(
     __name__,
     "bitwise compat config debugging dtypes errors graph_util image io "
-    "linalg math nest nn random raw_ops signal sparse strings test train",
+    "linalg math nest nn random raw_ops saved_model signal sparse strings test train",
     "scopes.api.v2",
 )

@@ -176,7 +176,7 @@ class _Drawing:
         is_folded, count = label.endswith("/"), len(members)
         lines = [
             label,
-            f"{count} op{'s' * (count > 1)}" if is_folded else members[0].op,
+            f"{count} op{'s' * (count > 1)}" if is_folded else members[0].type,
         ]
         look = f'fillcolor="{colour}"' + ", shape=box3d, style=filled" * is_folded
         if any(map(_is_lifted, members)):

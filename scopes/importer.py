@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from runtime import ir, sites
 from runtime.formats import protos
 from runtime.graphdef import reader
+from runtime.graphdef.stored import parse_output
 from runtime.ir import Node, Output
 from scopes.core import modes
 from scopes.core.apply import convert_to_tensor
@@ -30,7 +31,8 @@ def import_graph_def(
     """Adds the ops of a `GraphDef` to the default graph, under the name scope `name`.
 
     `input_map` replaces the tensors that it names, and `return_elements` names tensors
-    and ops to return. If the import fails, none of its ops is added.
+    and ops to return. If the import fails, none of its ops is added. An op that
+    scopes lacks is an error only in a run that needs it.
 
     >>> with tf.Graph().as_default() as source:
     ...     y = tf.square(v1.placeholder(tf.int32, name="x"), name="y")
@@ -48,24 +50,56 @@ def import_graph_def(
         raise TypeError(
             f"return_elements must be a list of names, not {return_elements!r}"
         )
+    wanted = list(return_elements or ())
+    imported = import_nodes(graph_def, input_map, name, wanted)
+    return None if return_elements is None else list(map(imported.element, wanted))
+
+
+class Imported:
+    def __init__(
+        self, ops: Mapping[str, Operation], mapped: Mapping[Output, GraphTensor]
+    ) -> None:
+        self.ops, self._mapped = ops, mapped  # both by their names in the file
+
+    def __contains__(self, text: str) -> bool:
+        return has_element(self.ops, text)
+
+    def element(self, text: str) -> Any:
+        """Returns the tensor or the op that had this name in the file."""
+        output = parse_output(text)
+        op = self.ops[output[0]]
+        return self._mapped.get(output, op.outputs[output[1]]) if ":" in text else op
+
+
+def import_nodes(
+    graph_def: Any,
+    input_map: Mapping[str, Any] | None,
+    name: str | None,
+    wanted: Sequence[str],
+    exposed: Iterable[str] = (),
+    verify: Callable[[Mapping[str, Node]], None] = lambda nodes: None,
+) -> Imported:
+    """`wanted` must exist, and `exposed` may. `verify` can object before any is added."""
     graph = modes.builder_for((input_map or {}).values(), modes.get_default_graph())
     with graph.as_default():
         mapped = {
-            reader.parse_output(key): graph.capture(convert_to_tensor(value))
+            parse_output(key): graph.capture(convert_to_tensor(value))
             for key, value in (input_map or {}).items()
         }
-        nodes = reader.read_graph(graph_def, {key: x.spec for key, x in mapped.items()})
-        _check_names(nodes, mapped, return_elements or ())
+        nodes = reader.read_graph(
+            graph_def,
+            {key: x.spec for key, x in mapped.items()},
+            {parse_output(text)[0] for text in (*wanted, *exposed)},
+        )
+        _check_names(nodes, mapped, wanted)
+        verify(nodes)
         with NameScope("import" if name is None else name, graph) as prefix:
-            names = _add(graph, nodes, mapped, prefix)
-    if return_elements is None:
-        return None
-    found: list[Any] = []
-    for text in return_elements:
-        output = reader.parse_output(text)
-        op = graph.ops[names[output[0]]]
-        found.append(mapped.get(output, op.outputs[output[1]]) if ":" in text else op)
-    return found
+            return Imported(_add(graph, nodes, mapped, prefix), mapped)
+
+
+def has_element(nodes: Mapping[str, Node | Operation], text: str) -> bool:
+    name, index = parse_output(text)
+    return name in nodes and (":" not in text or index < len(nodes[name].outputs))
 
 
 def _check_names(
@@ -73,19 +107,16 @@ def _check_names(
     mapped: Mapping[Output, GraphTensor],
     wanted: Sequence[str],
 ) -> None:
-    def exists(name: str, index: int) -> bool:
-        return name in nodes and index < len(nodes[name].outputs)
-
     for (name, index), x in mapped.items():
-        if not exists(name, index):
+        if not has_element(nodes, f"{name}:{index}"):
             raise ValueError(f"input_map names '{name}:{index}', which graph_def lacks")
         if (expected := nodes[name].outputs[index].dtype) is not x.spec.dtype:
             raise ValueError(
                 f"'{name}:{index}' is {expected.name}, but input_map gives {x!r}"
             )
     for text in wanted:
-        if not (exists(*reader.parse_output(text)) if ":" in text else text in nodes):
-            raise ValueError(f"return_elements names {text!r}, which graph_def lacks")
+        if not has_element(nodes, text):
+            raise ValueError(f"the graph lacks {text!r}, or has it inside a loop")
 
 
 def _add(
@@ -93,8 +124,8 @@ def _add(
     nodes: Mapping[str, Node],
     mapped: Mapping[Output, GraphTensor],
     prefix: str,
-) -> dict[str, str]:
-    """Publishes the nodes under the open scopes, and returns their new names."""
+) -> dict[str, Operation]:
+    """Publishes the nodes under the open scopes, and returns them by old name."""
     # Names that differ only in case are distinct in a file, so keep them where we can.
     names = {old: checked(prefix + old) for old in nodes}
     graph.names.reserve(names.values())
@@ -126,4 +157,4 @@ def _add(
         graph.apply_scopes(op, (), stacks)
         ops.append(op)
     graph.publish(ops)
-    return names
+    return dict(zip(nodes, ops, strict=True))

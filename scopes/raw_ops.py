@@ -1,3 +1,9 @@
-"""Ops by their type, with their own inputs and attrs as keyword arguments."""
+"""Ops by their type, with their own inputs and attrs as keyword arguments.
 
-from scopes.ops.normalization import FusedBatchNorm, FusedBatchNormV2, FusedBatchNormV3
+>>> float(tf.raw_ops.TanhGrad(y=0.5, dy=4.0))
+3.0
+"""
+
+from scopes.ops import raw as _raw
+
+globals().update(_raw.functions())

@@ -14,7 +14,7 @@ import numpy as np
 
 from runtime import shapes
 from runtime.compiler.program import Block, Step, Value
-from runtime.ir import Spec
+from runtime.ir import Effect, Spec
 from runtime.ops import basic, control_flow, math
 from runtime.ops.registry import KERNEL_ERRORS, quiet
 
@@ -64,9 +64,10 @@ def _infer(step: Step) -> None:
         specs = step.op.infer([value.spec for value in step.inputs], step.node.attrs)
     except (TypeError, ValueError):  # the kernel will say why, if this step ever runs
         specs = tuple(Spec(value.spec.dtype, None) for value in step.outputs)
+    is_update = step.op.effect is Effect.WRITES
     for value, spec in zip(step.outputs, specs, strict=True):
         # The output of an update is by now a plain value.
-        value.spec = Spec(spec.dtype, spec.shape) if spec.ref else spec
+        value.spec = Spec(spec.dtype, spec.shape) if spec.ref and is_update else spec
 
 
 def _fold(step: Step) -> bool:

@@ -10,10 +10,11 @@ import numpy as np
 
 from runtime import dtypes, shapes
 from runtime.dtypes import DType
-from runtime.formats import protos
+from runtime.formats import limits, protos
 from runtime.ir import Encoded, Function
-from runtime.shapes import Shape
+from runtime.shapes import Dims, Shape
 
+SHAPE_ATTRS = ("shape", "element_shape", "element_shape_except0")
 _VALUE_FIELDS = {
     "float32": "float_val",
     "float64": "double_val",
@@ -37,38 +38,79 @@ def write_shape(proto: Any, shape: Shape) -> None:
 def read_shape(proto: Any) -> Shape:
     if proto.unknown_rank:
         return None
-    return tuple(None if dim.size < 0 else dim.size for dim in proto.dim)
+    if len(proto.dim) > limits.RANK:
+        raise ValueError(
+            f"a rank of {len(proto.dim)} is over the limit of {limits.RANK}"
+        )
+    return tuple([None if dim.size < 0 else dim.size for dim in proto.dim])
+
+
+def read_whole_shape(proto: Any) -> Dims:
+    shape = read_shape(proto)
+    if shape is None or None in shape:
+        raise ValueError(f"a tensor has the incomplete shape {shapes.show(shape)}")
+    if math.prod(filter(None, shape)) >= 2**56:
+        raise ValueError(f"no tensor can have the shape {shapes.show(shape)}")
+    return shape
 
 
 def write_tensor(proto: Any, array: Any) -> None:
     dtype = dtypes.as_dtype(array.dtype)
     proto.dtype = dtype.as_datatype_enum
     write_shape(proto.tensor_shape, array.shape)
+    is_uniform = array.size == 1 or (array.size and not any(array.strides))
     if dtype is dtypes.string:
-        proto.string_val.extend(array.ravel().tolist())
-    elif array.size == 1 and dtype is not dtypes.float16 and not dtype.is_complex:
-        getattr(proto, _VALUE_FIELDS.get(dtype.name, "int_val")).append(array.item())
+        proto.string_val.extend(
+            array.flat[:1] if is_uniform else array.ravel().tolist()
+        )
+    elif is_uniform and dtype is not dtypes.float16 and not dtype.is_complex:
+        _listed(proto, dtype).append(array.item(0))
     else:
-        proto.tensor_content = array.astype(array.dtype.newbyteorder("<")).tobytes()
+        little = array.astype(array.dtype.newbyteorder("<"), copy=False)
+        proto.tensor_content = little.tobytes()
+
+
+def _listed(proto: Any, dtype: DType) -> Any:
+    return getattr(proto, _VALUE_FIELDS.get(dtype.name, "int_val"))
+
+
+def filled_bytes(proto: Any) -> int:
+    """Returns the memory that `read_tensor` takes for values that are not stored."""
+    dtype = dtypes.stored(proto.dtype)
+    size = math.prod(read_whole_shape(proto.tensor_shape))
+    return (
+        size * dtype.size
+        if 1 + dtype.is_complex < len(_listed(proto, dtype)) < size
+        else 0
+    )
 
 
 def read_tensor(proto: Any) -> Any:
-    dtype, shape = dtypes.as_dtype(proto.dtype), read_shape(proto.tensor_shape)
-    if shape is None or None in shape:
-        raise ValueError(f"a tensor has the incomplete shape {shapes.show(shape)}")
+    """Returns a read-only array. One that repeats a single value takes no memory."""
+    dtype, shape = dtypes.stored(proto.dtype), read_whole_shape(proto.tensor_shape)
+    if dtype.numpy.hasobject and dtype is not dtypes.string:
+        raise ValueError(f"scopes cannot read a tensor of {dtype.name}")
     size = math.prod(shape)
-    if proto.tensor_content:
-        stored = np.frombuffer(proto.tensor_content, dtype.numpy.newbyteorder("<"))
-        values = stored.astype(dtype.numpy)
+    if size * dtype.size > limits.CONSTANT_BYTES:
+        raise ValueError(
+            f"a tensor of shape {list(shape)} would take {size * dtype.size:,} bytes, "
+            f"which is over the limit of {limits.CONSTANT_BYTES:,}"
+        )
+    if dtype is not dtypes.string and (content := proto.tensor_content):
+        stored = np.frombuffer(content, dtype.numpy.newbyteorder("<"))
+        values = stored.astype(dtype.numpy, copy=False)
+    elif dtype is dtypes.string:
+        values = np.array(list(proto.string_val) or [b""], object)
     else:
-        listed = list(getattr(proto, _VALUE_FIELDS.get(dtype.name, "int_val")))
         parts = np.uint16 if dtype is dtypes.float16 else dtype.real_dtype.numpy
-        values = np.array(listed, parts)
-        values = values if dtype is dtypes.string else values.view(dtype.numpy)
+        listed = list(_listed(proto, dtype)) or [0] * (1 + dtype.is_complex)
+        wide = np.int64 if parts in (np.int8, np.int16, np.uint8, np.uint16) else parts
+        values = np.array(listed, wide).astype(parts, copy=False).view(dtype.numpy)
+    if len(values) != size and not proto.tensor_content:
+        if len(values) == 1:
+            return np.broadcast_to(values.reshape(()), shape)
         if len(values) < size:  # the last value stands for all that follow
-            last = values[-1] if len(values) else b"" if dtype is dtypes.string else 0
-            values, given = np.empty(size, dtype.numpy), values
-            values[: len(given)], values[len(given) :] = given, last
+            values = np.pad(values, (0, size - len(values)), "edge")
     if len(values) != size:
         raise ValueError(f"a tensor of shape {list(shape)} has {len(values)} values")
     return values.reshape(shape)
@@ -79,7 +121,7 @@ def write_attr(
 ) -> None:
     if isinstance(value, Encoded):
         proto.ParseFromString(value.data)
-    elif key == "shape":
+    elif key in SHAPE_ATTRS:
         write_shape(proto.shape, value)
     elif isinstance(value, Function):
         proto.func.name = name_of(value)
@@ -107,7 +149,7 @@ def _plain(value: Any) -> tuple[str, Any]:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "s": lambda data: data.decode(errors="surrogateescape"),
-    "type": dtypes.as_dtype,
+    "type": lambda enum: dtypes.stored(enum, keep_ref=True),
     "shape": read_shape,
     "tensor": read_tensor,
     "func": lambda func: func.name,

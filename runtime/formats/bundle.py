@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import itertools
 import math
@@ -9,7 +10,7 @@ import os
 import re
 import shutil
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ import numpy as np
 from runtime import dtypes, errors
 from runtime.dtypes import DType
 from runtime.formats import files, protos, table
-from runtime.formats.attrs import read_shape, write_shape
+from runtime.formats.attrs import read_whole_shape, write_shape
 from runtime.shapes import Dims
 
 Spans = Sequence[tuple[int, int]]  # a start and a length for each axis; -1 is all of it
@@ -30,6 +31,14 @@ class Item(NamedTuple):
     array: Any
     whole: Dims = ()
     spans: Spans = ()
+
+
+def _key(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
+
+
+def _text(key: bytes) -> str:
+    return key.decode(errors="surrogateescape")
 
 
 def parse_part(spec: str) -> tuple[Dims, Spans]:
@@ -114,6 +123,23 @@ def write(prefix: str, items: Iterable[Item]) -> None:
             os.remove(path)
 
 
+def merge(prefixes: Sequence[str], destination: str, remove_folders: bool) -> None:
+    """Replaces some checkpoints with one that has all their tensors."""
+    write(destination, (item for each in prefixes for item in Reader(each).items()))
+    for prefix in set(prefixes) - {destination}:
+        remove(prefix)
+        if remove_folders:
+            with contextlib.suppress(OSError):  # it holds other files
+                os.rmdir(os.path.dirname(prefix))
+
+
+def remove(prefix: str, *suffixes: str) -> None:
+    others = [f"{prefix}.{suffix}" for suffix in ("index", *suffixes)]
+    for path in (*others, *data_paths(prefix)):
+        with files.reported(path), contextlib.suppress(FileNotFoundError):
+            os.remove(path)
+
+
 def _write_data(file: BinaryIO, items: Iterable[Item]) -> dict[bytes, Any]:
     entries: dict[bytes, Any] = {}
 
@@ -125,7 +151,7 @@ def _write_data(file: BinaryIO, items: Iterable[Item]) -> dict[bytes, Any]:
         return entry
 
     for name, array, whole, spans in items:
-        key = name.encode()
+        key = _key(name)
         if spans:
             extents = (
                 (entries.get(key) or describe(key, array, whole)).slices.add().extent
@@ -178,9 +204,11 @@ class Reader:
 
     def __init__(self, prefix: str) -> None:
         self.prefix, self._index = prefix, f"{prefix}.index"
+        data = files.read(self._index)
         try:
-            self._rows = table.decode(files.read(self._index))
+            self._rows = table.decode(data)
         except ValueError as error:
+            files.refuse_other_kinds(self._index, data)
             raise files.corrupt(self._index, str(error)) from None
         header = protos.parse(
             "BundleHeaderProto", self._rows.get(b"", b""), self._index
@@ -191,49 +219,62 @@ class Reader:
 
     @property
     def names(self) -> list[str]:
-        return [key.decode(errors="replace") for key in self._rows if key and key[0]]
+        return [_text(key) for key in self._rows if key and key[0]]
 
     def __contains__(self, name: str) -> bool:
-        return bool(name) and name.encode() in self._rows
+        return bool(name) and _key(name) in self._rows
 
     def _entry(self, key: bytes) -> tuple[Any, DType, Dims]:
         if not key or key not in self._rows:
-            message = (
-                f"the checkpoint {self.prefix} has no tensor "
-                f"{key.decode(errors='replace')!r}"
-            )
+            message = f"the checkpoint {self.prefix} has no tensor {_text(key)!r}"
             raise errors.NotFoundError(None, None, message)
         entry = protos.parse("BundleEntryProto", self._rows[key], self._index)
-        shape = read_shape(entry.shape)
-        if shape is None or None in shape:
-            raise files.corrupt(self._index, f"{key!r} has an incomplete shape")
-        return entry, dtypes.base(entry.dtype), shape
+        try:
+            return entry, dtypes.stored(entry.dtype), read_whole_shape(entry.shape)
+        except ValueError as error:
+            raise files.corrupt(self._index, f"{key!r} is malformed: {error}") from None
 
     def describe(self, name: str) -> tuple[DType, Dims]:
-        return self._entry(name.encode())[1:]
+        return self._entry(_key(name))[1:]
+
+    def _pieces(self, name: str) -> Iterator[Item]:
+        entry, dtype, shape = self._entry(_key(name))
+        if not entry.slices:
+            yield Item(name, self._read_data(name, entry, dtype, shape))
+        seen = set()
+        for part in entry.slices:
+            spans = tuple(
+                (x.start, x.length if x.HasField("length") else -1) for x in part.extent
+            )
+            if len(spans) != len(shape) or spans in seen:
+                raise self._misfit(name)
+            seen.add(spans)
+            found = self._entry(_part_key(_key(name), spans))
+            yield Item(name, self._read_data(name, *found), shape, spans)
+
+    def _misfit(self, name: str) -> errors.OpError:
+        return files.corrupt(self._index, f"the parts of {name!r} do not make it up")
+
+    def items(self) -> Iterator[Item]:
+        """Yields every tensor, and each part of one by itself."""
+        for name in self.names:
+            yield from self._pieces(name)
 
     def read(self, name: str) -> Any:
-        entry, dtype, shape = self._entry(name.encode())
-        if not entry.slices:
-            return self._read_data(name, entry, dtype, shape)
-        parts = []
-        for part in entry.slices:
-            spans = [
-                (x.start, x.length if x.HasField("length") else -1) for x in part.extent
-            ]
-            parts.append(
-                (
-                    spans,
-                    self._read_data(
-                        name, *self._entry(_part_key(name.encode(), spans))
-                    ),
-                )
-            )
-        if sum(array.size for _, array in parts) != math.prod(shape):
-            raise files.corrupt(self._index, f"the parts of {name!r} do not make it up")
-        whole = np.zeros(shape, dtype.numpy)
-        for spans, array in parts:
-            whole[subscript(spans)] = array
+        pieces = list(self._pieces(name))
+        if not pieces[0].spans:
+            return pieces[0].array
+        dtype, shape = self.describe(name)
+        if sum(piece.array.size for piece in pieces) != math.prod(shape):
+            raise self._misfit(name)
+        whole, covered = np.zeros(shape, dtype.numpy), np.zeros(shape, bool)
+        for _, array, _, spans in pieces:
+            place = subscript(spans)
+            if array.dtype != whole.dtype or array.shape != whole[place].shape:
+                raise self._misfit(name)
+            whole[place], covered[place] = array, True
+        if not covered.all():
+            raise self._misfit(name)
         return whole
 
     def _read_data(self, name: str, entry: Any, dtype: DType, shape: Dims) -> Any:
@@ -241,6 +282,11 @@ class Reader:
             data_path(self.prefix, entry.shard_id, self.shard_count),
             math.prod(shape),
         )
+        if dtype.numpy.hasobject and dtype is not dtypes.string:
+            message = (
+                f"{name!r} in {self.prefix} is {dtype.name}, which scopes cannot read"
+            )
+            raise errors.UnimplementedError(None, None, message)
         with files.reported(path), open(path, "rb") as file:
             if (
                 not 0
@@ -248,6 +294,7 @@ class Reader:
                 <= entry.offset + entry.size
                 <= os.fstat(file.fileno()).st_size
             ):
+                files.refuse_other_kinds(path, file.read(files.HEAD))
                 raise files.corrupt(path, f"it ends before {name!r} does")
             data = np.empty(entry.size, np.uint8)
             file.seek(entry.offset)
@@ -263,7 +310,7 @@ class Reader:
 
 def _decode(data: Any, dtype: DType, count: int) -> tuple[Any, int]:
     if dtype is not dtypes.string:
-        if dtype.numpy.hasobject or len(data) != count * dtype.size:
+        if len(data) != count * dtype.size:
             raise ValueError(f"{len(data)} bytes are not {count} of {dtype.name}")
         return data.view(dtype.numpy.newbyteorder("<")).astype(
             dtype.numpy, copy=False

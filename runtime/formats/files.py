@@ -5,11 +5,24 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import re
+import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from runtime import errors
+from runtime.formats import limits
 
+TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")  # ends a checkpoint's index
+HEAD = 64  # enough of a file's start to tell its kind
+_OTHER_KINDS = {
+    rb"version https://git-lfs": "a Git LFS pointer. `git lfs pull` fetches the file",
+    rb"\x89HDF\r\n": "a Keras model in HDF5. Export it from Keras as a SavedModel",
+    rb"PK\x03\x04": "a zip archive. Unpack it, or export a Keras model as a SavedModel",
+    rb"(?s)....TFL3": "a TensorFlow Lite model. Use the model that it was converted from",
+    rb"(?i)\s*<(!doctype|html)": "a web page. Download the raw file",
+}
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CHUNK = 1 << 22
 _CLASSES: dict[int | None, type[errors.OpError]] = {
     errno.ENOENT: errors.NotFoundError,
@@ -38,6 +51,19 @@ def corrupt(path: str, cause: str) -> errors.OpError:
     return errors.DataLossError(None, None, f"{path} cannot be read: {cause}")
 
 
+def refuse_other_kinds(path: str, data: bytes) -> None:
+    """Names the files that people often hold in place of the one that they want."""
+    for pattern, kind in _OTHER_KINDS.items():
+        if re.match(pattern, data[:HEAD]):
+            raise corrupt(path, f"it is {kind}.")
+    if data.endswith(TABLE_MAGIC) and not path.endswith(".index"):
+        raise corrupt(
+            path,
+            "it is a checkpoint in the old one-file format (V1), which scopes lacks. "
+            "Restore it in TensorFlow and save it again.",
+        )
+
+
 @contextlib.contextmanager
 def reported(path: Any) -> Iterator[None]:
     """Turns an `OSError` into TensorFlow's class for it."""
@@ -53,6 +79,37 @@ def reported(path: Any) -> Iterator[None]:
 def read(path: Any) -> bytes:
     with reported(path), open(path, "rb") as file:
         return file.read()
+
+
+def read_unzipped(path: str) -> bytes:
+    data = read(path)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    unzipper = zlib.decompressobj(wbits=31)
+    try:
+        data = unzipper.decompress(data, limits.MESSAGE_BYTES)
+    except zlib.error as error:
+        raise corrupt(path, f"it cannot be unzipped: {error}") from None
+    if not unzipper.eof:
+        limit = f"unzips to over {limits.MESSAGE_BYTES:,} bytes, which is the limit"
+        raise corrupt(
+            path, f"it {limit if unzipper.unconsumed_tail else 'is cut short'}"
+        )
+    return data
+
+
+def is_text(data: bytes) -> bool:
+    is_wide = data.startswith(_WIDE_MARKS)
+    return is_wide or not re.search(rb"[\x00-\x08\x0e-\x19]", data[:4096])
+
+
+def decode_text(data: bytes) -> str:
+    """Takes UTF-8, UTF-16 with its mark, and failing those what Windows calls ANSI."""
+    try:
+        text = data.decode("utf-16" if data.startswith(_WIDE_MARKS) else "utf-8-sig")
+    except UnicodeError:
+        text = data.decode("cp1252")
+    return text.rstrip("\x1a")
 
 
 @contextlib.contextmanager

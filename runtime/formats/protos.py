@@ -8,9 +8,11 @@ survive a binary round trip.
 from __future__ import annotations
 
 import functools
+import re
 from typing import Any
 
 from runtime import errors
+from runtime.formats import files
 
 # Each field is "number name type". `*` repeats it, `key>value` makes it a map, and a
 # `name|` puts it in the message's one `oneof`, whose name is by default `value`.
@@ -19,7 +21,9 @@ MESSAGES = {
     " 4 versions VersionDef",
     "VersionDef": "1 producer int32, 2 min_consumer int32, 3 bad_consumers *int32",
     "NodeDef": "1 name string, 2 op string, 3 input *string, 4 device string,"
-    " 5 attr string>AttrValue",
+    " 5 attr string>AttrValue, 6 experimental_debug_info NodeDef.ExperimentalDebugInfo",
+    "NodeDef.ExperimentalDebugInfo": "1 original_node_names *string,"
+    " 2 original_func_names *string",
     "AttrValue": "1 list |AttrValue.ListValue, 2 s |bytes, 3 i |int64, 4 f |float,"
     " 5 b |bool, 6 type |DataType, 7 shape |TensorShapeProto, 8 tensor |TensorProto,"
     " 9 placeholder |string, 10 func |NameAttrList",
@@ -37,10 +41,12 @@ MESSAGES = {
     " 17 uint64_val *uint64",
     "FunctionDefLibrary": "1 function *FunctionDef",
     "FunctionDef": "1 signature OpDef, 3 node_def *NodeDef, 4 ret string>string,"
-    " 5 attr string>AttrValue, 6 control_ret string>string",
+    " 5 attr string>AttrValue, 6 control_ret string>string,"
+    " 7 arg_attr uint32>FunctionDef.ArgAttrs, 8 resource_arg_unique_id uint32>uint32",
+    "FunctionDef.ArgAttrs": "1 attr string>AttrValue",
     "OpDef": "1 name string, 2 input_arg *OpDef.ArgDef, 3 output_arg *OpDef.ArgDef,"
-    " 17 is_stateful bool, 20 control_output *string",
-    "OpDef.ArgDef": "1 name string, 3 type DataType, 16 is_ref bool",
+    " 6 description string, 17 is_stateful bool, 20 control_output *string",
+    "OpDef.ArgDef": "1 name string, 2 description string, 3 type DataType, 16 is_ref bool",
     "ConfigProto": "1 device_count string>int32, 2 intra_op_parallelism_threads int32,"
     " 4 device_filters *string, 5 inter_op_parallelism_threads int32,"
     " 6 gpu_options GPUOptions, 7 allow_soft_placement bool,"
@@ -72,12 +78,22 @@ MESSAGES = {
     " 6 keep_checkpoint_every_n_hours float, 7 version SaverDef.CheckpointFormatVersion",
     "MetaGraphDef": "1 meta_info_def MetaGraphDef.MetaInfoDef, 2 graph_def GraphDef,"
     " 3 saver_def SaverDef, 4 collection_def string>CollectionDef,"
-    " 5 signature_def string>SignatureDef",
+    " 5 signature_def string>SignatureDef, 6 asset_file_def *AssetFileDef,"
+    " 7 object_graph_def SavedObjectGraph",
+    "AssetFileDef": "1 tensor_info TensorInfo, 2 filename string",
+    "SavedObjectGraph": "1 nodes *SavedObject",
+    "SavedObject": "7 variable SavedVariable",
+    "SavedVariable": "3 trainable bool",
+    "TrackableObjectGraph": "1 nodes *TrackableObject",
+    "TrackableObject": "2 attributes *SerializedTensor",
+    "SerializedTensor": "3 checkpoint_key string",
     "MetaGraphDef.MetaInfoDef": "1 meta_graph_version string, 4 tags *string,"
     " 5 tensorflow_version string",
     "CollectionDef": "1 node_list kind|CollectionDef.NodeList,"
     " 2 bytes_list kind|CollectionDef.BytesList, 3 int64_list kind|CollectionDef.Int64List,"
-    " 4 float_list kind|CollectionDef.FloatList",
+    " 4 float_list kind|CollectionDef.FloatList, 5 any_list kind|CollectionDef.AnyList",
+    "CollectionDef.AnyList": "1 value *PackedMessage",
+    "PackedMessage": "1 type_url string, 2 value bytes",
     "CollectionDef.NodeList": "1 value *string",
     "CollectionDef.BytesList": "1 value *bytes",
     "CollectionDef.Int64List": "1 value *int64",
@@ -215,8 +231,8 @@ def parse(name: str, data: bytes, source: str) -> Any:
     try:
         return message(name).FromString(data)
     except DecodeError:
-        raise errors.DataLossError(
-            None, None, f"{source} is cut short, corrupt, or not a {name}"
+        raise files.corrupt(
+            source, f"it is cut short, corrupt, or not a {name}"
         ) from None
 
 
@@ -225,13 +241,40 @@ def parse_text(name: str, data: bytes, source: str) -> Any:
     from google.protobuf import text_format  # noqa: PLC0415
 
     try:
-        text = data.decode(
-            "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
         return text_format.Parse(
-            "\n".join(text.splitlines()), message(name)(), allow_unknown_field=True
+            re.sub(r"\r\n?", "\n", files.decode_text(data)),
+            message(name)(),
+            allow_unknown_extension=True,
+            allow_unknown_field=True,
         )
-    except (UnicodeError, text_format.ParseError) as error:
-        raise errors.DataLossError(
-            None, None, f"{source} is not a {name} in text form: {error}"
+    except (ValueError, text_format.ParseError, RecursionError) as error:
+        cause = "it nests too deeply" if isinstance(error, RecursionError) else error
+        raise files.corrupt(
+            source, f"it is not a {name} in text form: {str(cause)[:300]}"
         ) from None
+
+
+def _has_graph(stored: Any) -> bool:
+    if hasattr(stored, "meta_graphs"):
+        return bool(stored.meta_graphs) and all(map(_has_graph, stored.meta_graphs))
+    if hasattr(stored, "graph_def"):
+        return stored.HasField("graph_def") and _has_graph(stored.graph_def)
+    first = stored.node[:1]
+    return all(node.name and node.op for node in first) and bool(
+        first or stored.HasField("versions")
+    )
+
+
+def load(path: str, *names: str) -> Any:
+    """Returns the graph in a binary or a text file, as the first of `names` that fits."""
+    data = files.read_unzipped(path)
+    files.refuse_other_kinds(path, data)
+    read, complaints = parse_text if files.is_text(data) else parse, []
+    for name in names:
+        try:
+            if _has_graph(stored := read(name, data, path)):
+                return stored
+        except errors.DataLossError as error:
+            complaints.append(error)
+    cause = f"it holds no {' or '.join(names)}" if data else "it is empty"
+    raise next(iter(complaints), files.corrupt(path, cause))

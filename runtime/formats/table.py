@@ -6,10 +6,14 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from runtime.formats.files import checksum
+from runtime.formats import limits
+from runtime.formats.files import TABLE_MAGIC, checksum
 
-_MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
 _FOOTER = 48
+_SNAPPY, _SNAPPY_RATIO = (
+    1,
+    32,
+)  # its mark on a block, and more than it can shrink one by
 _ONE_RESTART = struct.pack("<II", 0, 1)
 
 
@@ -55,12 +59,12 @@ def encode(entries: Mapping[bytes, bytes]) -> bytes:
 
     values = add_block(sorted(entries.items()))
     handles = add_block([]) + add_block([(max(entries), values)])
-    return bytes(data) + handles.ljust(_FOOTER - len(_MAGIC), b"\0") + _MAGIC
+    return bytes(data) + handles.ljust(_FOOTER - len(TABLE_MAGIC), b"\0") + TABLE_MAGIC
 
 
 def decode(data: bytes) -> dict[bytes, bytes]:
     """Raises `ValueError` for anything but a whole table."""
-    if len(data) < _FOOTER or not data.endswith(_MAGIC):
+    if len(data) < _FOOTER or not data.endswith(TABLE_MAGIC):
         raise ValueError("it is cut short, or is no checkpoint index")
     (_, _, *index), _ = read_varints(data, len(data) - _FOOTER, 4)
     entries: dict[bytes, bytes] = {}
@@ -83,11 +87,25 @@ def _block(data: bytes, start: int, size: int) -> Iterator[tuple[bytes, bytes]]:
     ):
         raise ValueError("a block has the wrong checksum")
     if trailer[0]:
-        raise ValueError("it is compressed, and scopes reads only plain indexes")
-    end, at, key = size - 4 * (1 + int.from_bytes(block[-4:], "little")), 0, b""
+        block = _decompressed(block, trailer[0])
+    end, at, key = len(block) - 4 * (1 + int.from_bytes(block[-4:], "little")), 0, b""
     while at < end:
         (shared, fresh, length), at = read_varints(block, at, 3)
         if shared > len(key) or at + fresh + length > end:
             raise ValueError("an entry runs past its block")
+        if shared + fresh > limits.NAME_BYTES:
+            raise ValueError(f"a name is over the limit of {limits.NAME_BYTES} bytes")
         key, at = key[:shared] + block[at : at + fresh], at + fresh + length
         yield key, block[at - length : at]
+
+
+def _decompressed(block: bytes, method: int) -> bytes:
+    import cramjam  # noqa: PLC0415 - few indexes are compressed
+
+    (size,), _ = read_varints(block, 0, 1)
+    if method != _SNAPPY or size > _SNAPPY_RATIO * len(block):
+        raise ValueError("a block is compressed in an unknown way")
+    try:
+        return bytes(cramjam.snappy.decompress_raw(block))
+    except cramjam.DecompressionError as error:
+        raise ValueError(f"a block is malformed: {error}") from None

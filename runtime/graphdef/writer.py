@@ -5,38 +5,56 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from runtime import ir
+from runtime import dtypes, ir
 from runtime.formats import protos
 from runtime.formats.attrs import write_attr
+from runtime.graphdef.stored import unused_name
+from runtime.graphdef.unfold import CONTROL, Unfolder, needs_unfolding
 from runtime.ir import Attrs, Effect, Function, Node, Output
 from runtime.ops import control_flow, find
+from runtime.ops.foreign import FOREIGN
 
 PRODUCER = 27  # the GraphDef version of TensorFlow 1.12, whose conventions we follow
-_CONTROL = -1  # stands for the output index of a control edge
 
 
 def all_attrs(node: Node, graph: Mapping[str, Node]) -> Attrs:
     """Returns the node's attrs together with those that follow from its inputs."""
+    if ir.ORIGINAL in node.attrs:
+        return {key: x for key, x in node.attrs.items() if key not in FOREIGN.defaults}
     op = find(node.op)
     given = tuple(graph[name].outputs[index].dtype for name, index in node.inputs)
     attrs = op.with_type_attrs(given, node.attrs)
     if op in control_flow.IF or op in control_flow.WHILE:
-        return {**attrs, "output_shapes": tuple(spec.shape for spec in node.outputs)}
+        # Without this, TensorFlow may reuse a loop's kernel from a run that pruned it.
+        lowered = {"_lower_using_switch_merge": True}
+        return {**lowered, **attrs, "output_shapes": _stored_shapes(node)}
     return attrs
+
+
+def _stored_shapes(node: Node) -> tuple[Any, ...]:
+    """TensorFlow gives some handles the shape [2], and would object to ours."""
+    return tuple(None if x.dtype is dtypes.resource else x.shape for x in node.outputs)
 
 
 def write_graph(
     graph: Mapping[str, Node],
     names: Iterable[str] | None = None,
     add_shapes: bool = False,
+    unfold: bool = False,
 ) -> Any:
-    """Writes the named nodes, or all of them."""
+    """Writes the named nodes, or all of them. `unfold` suits them to TensorFlow."""
     writer = _Writer()
+    unfolder = Unfolder(writer.proto, set(graph if unfold else ()), writer.write_node)
     for name in graph if names is None else names:
+        node = graph[name]
+        if unfold and needs_unfolding(node):
+            waits = [f"^{each}" for each in node.controls]
+            unfolder.unfold(node, name, list(map(_graph_input, node.inputs)), waits)
+            continue
         proto = writer.proto.node.add()
-        writer.write_node(proto, graph[name], graph, _graph_input)
-        if add_shapes:
-            shapes = tuple(spec.shape for spec in graph[name].outputs)
+        writer.write_node(proto, node, graph, _graph_input)
+        if add_shapes and ir.ORIGINAL not in node.attrs:
+            shapes = _stored_shapes(node)
             write_attr(proto.attr["_output_shapes"], "output_shapes", shapes, str)
     return writer.proto
 
@@ -45,17 +63,12 @@ def _graph_input(source: Output) -> str:
     return f"{source[0]}:{source[1]}" if source[1] > 0 else source[0]
 
 
-def _unused(name: str, taken: Any) -> str:
-    while name in taken:
-        name += "_"
-    return name
-
-
 class _Writer:
     def __init__(self) -> None:
         self.proto = protos.message("GraphDef")()
         self.proto.versions.producer = PRODUCER
         self._names: dict[Function, str] = {}
+        self._taken: set[str] = set()
 
     def write_node(
         self,
@@ -64,19 +77,26 @@ class _Writer:
         graph: Mapping[str, Node],
         spell: Callable[[Output], str],
     ) -> None:
-        proto.name, proto.op, proto.device = node.name, node.op, node.device
+        proto.name, proto.op, proto.device = node.name, node.type, node.device
         proto.input.extend(map(spell, node.inputs))
-        proto.input.extend("^" + spell((name, _CONTROL)) for name in node.controls)
+        proto.input.extend("^" + spell((name, CONTROL)) for name in node.controls)
         for key, value in all_attrs(node, graph).items():
             if key == ir.COLOCATION:  # a body cannot name a node outside it
                 value = tuple(
                     g for g in value if g.removeprefix(ir.GROUP_PREFIX) in graph
                 )
             write_attr(proto.attr[key], key, value, self._function_name)
+        if ir.ORIGINAL in node.attrs:
+            for data in node.attrs[ir.ORIGINAL].functions:
+                function = protos.message("FunctionDef").FromString(data)
+                if function.signature.name not in self._taken:
+                    self._taken.add(function.signature.name)
+                    self.proto.library.function.append(function)
 
     def _function_name(self, function: Function) -> str:
         if function not in self._names:
-            self._names[function] = _unused(function.name, self._names.values())
+            self._names[function] = unused_name(function.name, self._taken)
+            self._taken.add(self._names[function])
             self._write_function(function)
         return self._names[function]
 
@@ -86,14 +106,17 @@ class _Writer:
         signature.name = self._names[function]
         signature.is_stateful = function.effect > Effect.NONE
         args = {
-            name: _unused(f"arg{i}", nodes) for i, name in enumerate(function.params)
+            name: unused_name(f"arg{i}", nodes)
+            for i, name in enumerate(function.params)
         }
         live = {node.name for node in function.live()}.difference(args)
 
         def spell(source: Output) -> str:
             name, index = source
-            if name in args or index == _CONTROL:
+            if name in args or index == CONTROL:
                 return args.get(name, name)
+            if original := nodes[name].attrs.get(ir.ORIGINAL):
+                return f"{name}:{original.output_names.get(index, f'output:{index}')}"
             arg, offset = find(nodes[name].op).signature.output_name(index)
             return f"{name}:{arg}:{offset}"
 
@@ -103,7 +126,7 @@ class _Writer:
             enum = spec.dtype.as_datatype_enum
             signature.input_arg.add(name=name, type=enum, is_ref=spec.ref and writes)
         for index, spec in enumerate(function.result_specs):
-            name = _unused(f"result{index}", nodes)
+            name = unused_name(f"result{index}", nodes)
             signature.output_arg.add(name=name, type=spec.dtype.as_datatype_enum)
             proto.ret[name] = spell(function.results[index])
         for name in live.intersection(function.targets):

@@ -39,7 +39,7 @@ def _same_value(x: Spec) -> Spec:
     return x._replace(ref=False) if x.ref else x
 
 
-def _identity(xp: Xp, x: Array) -> Array:
+def identity(xp: Xp, x: Array) -> Array:
     return x
 
 
@@ -66,7 +66,7 @@ PLACEHOLDER_WITH_DEFAULT = OpDef(
     "PlaceholderWithDefault",
     "input: dtype -> output: dtype",
     _default_shape,
-    _identity,
+    identity,
     attrs={"shape": REQUIRED},
     effect=Effect.READS,  # it is meant to be fed, so its default says nothing
     view=True,
@@ -80,9 +80,9 @@ FAKE_PARAM = OpDef(
     attrs={"dtype": REQUIRED, "shape": REQUIRED},
     view=True,
 )
-IDENTITY = OpDef("Identity", "input: T -> output: T", _same_value, _identity, view=True)
+IDENTITY = OpDef("Identity", "input: T -> output: T", _same_value, identity, view=True)
 STOP_GRADIENT = OpDef(
-    "StopGradient", "input: T -> output: T", _same_value, _identity, view=True
+    "StopGradient", "input: T -> output: T", _same_value, identity, view=True
 )
 IDENTITY_N = OpDef(
     "IdentityN",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from runtime.dtypes import DType
 from runtime.formats import bundle
-from runtime.ir import Effect
+from runtime.ir import Attrs, Effect
 from runtime.ops.registry import REQUIRED, Array, OpDef, Xp
 
 
@@ -58,4 +58,21 @@ RESTORE = OpDef(
     attrs={"dtypes": REQUIRED},
     effect=Effect.READS,
     view=True,
+)
+
+
+def _merge(xp: Xp, prefixes: Array, destination: Array, *, attrs: Attrs) -> None:
+    paths = [os.fsdecode(prefix) for prefix in prefixes.ravel().tolist()]
+    if attrs["allow_missing_files"]:
+        paths = [path for path in paths if os.path.exists(f"{path}.index")]
+    bundle.merge(paths, os.fsdecode(destination.item()), attrs["delete_old_dirs"])
+
+
+MERGE = OpDef(
+    "MergeV2Checkpoints",
+    "checkpoint_prefixes: string, destination_prefix: string ->",
+    lambda *_: (),
+    _merge,
+    attrs={"delete_old_dirs": True, "allow_missing_files": False},
+    effect=Effect.WRITES,
 )

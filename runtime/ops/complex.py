@@ -9,7 +9,7 @@ from runtime import dtypes, shapes
 from runtime.dtypes import COMPLEX, DType
 from runtime.ir import Spec
 from runtime.ops.math import elementwise
-from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, same_shape
+from runtime.ops.registry import Array, OpDef, Xp, same_shape
 from runtime.shapes import Shape
 
 _PARTS = frozenset({dtypes.float32, dtypes.float64})
@@ -41,7 +41,7 @@ FROM_PARTS = OpDef(
     "real: T, imag: T -> out: Tout",
     lambda real, imag: shapes.broadcast(real.shape, imag.shape),
     _complex,
-    attrs={"Tout": REQUIRED},
+    attrs={"Tout": dtypes.complex64},
     T=_PARTS,
     Tout=COMPLEX,
 )

@@ -85,6 +85,10 @@ CALL = _functional(
 )
 
 
+def family_of(op: OpDef) -> Functional | None:
+    return next((family for family in (IF, WHILE, CALL) if op in family), None)
+
+
 def if_attrs(then_branch: Function, else_branch: Function) -> Attrs:
     types = tuple(spec.dtype for spec in then_branch.result_specs)
     return {"then_branch": then_branch, "else_branch": else_branch, "Tout": types}

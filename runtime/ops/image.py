@@ -11,7 +11,7 @@ from runtime.ir import Attrs, Spec
 from runtime.ops.registry import Array, OpDef, Xp, listed_shape
 from runtime.shapes import Shape
 
-_ALIGNMENT = {"align_corners": False, "half_pixel_centers": False}
+ALIGNMENT = {"align_corners": False, "half_pixel_centers": False}
 
 
 def _scaled(old: int, new: int, attrs: Attrs) -> Array:
@@ -30,12 +30,12 @@ def _neighbours(old: int, new: int, attrs: Attrs) -> tuple[Array, Array, Array]:
     return low, high, at - np.floor(at)
 
 
-def _nearest(old: int, new: int, attrs: Attrs) -> Array:
+def nearest(old: int, new: int, attrs: Attrs) -> Array:
     at = _scaled(old, new, attrs) + 0.5 * attrs["align_corners"]
     return np.minimum(at.astype(int), old - 1)
 
 
-def _resized_shape(images: Spec, size: Spec) -> Shape:
+def resized_shape(images: Spec, size: Spec) -> Shape:
     count, _, _, channels = shapes.with_rank(images.shape, 4, "images")
     return count, *shapes.with_rank(listed_shape(size), 2, "the new image"), channels
 
@@ -66,19 +66,19 @@ def _repeat_nearest(xp: Xp, x: Array, size: Array, *, attrs: Attrs) -> Array:
         shapes.with_rank(x.shape, 4, "images"),
         size,
     )
-    return x.take(_nearest(rows, int(height), attrs), 1).take(
-        _nearest(columns, int(width), attrs), 2
+    return x.take(nearest(rows, int(height), attrs), 1).take(
+        nearest(columns, int(width), attrs), 2
     )
 
 
 def _resizing(name: str, signature: str, shape: Any, kernel: Any) -> OpDef:
-    return OpDef(name, signature, shape, kernel, attrs=_ALIGNMENT, T=dtypes.REALS)
+    return OpDef(name, signature, shape, kernel, attrs=ALIGNMENT, T=dtypes.REALS)
 
 
 RESIZE_BILINEAR = _resizing(
     "ResizeBilinear",
     "images: T, size: int32 -> resized_images: float32",
-    _resized_shape,
+    resized_shape,
     _bilinear,
 )
 RESIZE_BILINEAR_GRAD = _resizing(
@@ -90,6 +90,6 @@ RESIZE_BILINEAR_GRAD = _resizing(
 RESIZE_NEAREST = _resizing(
     "ResizeNearestNeighbor",
     "images: T, size: int32 -> resized_images: T",
-    _resized_shape,
+    resized_shape,
     _repeat_nearest,
 )

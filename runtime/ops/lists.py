@@ -251,3 +251,37 @@ RESIZE = OpDef(
     lambda xp, tensors, size: tensors.resized(int(size)),
     view=True,
 )
+
+# What a branch of TensorFlow 2 saves for its gradient is an optional: here, a list.
+OpDef(
+    "OptionalFromValue",
+    "components: *Toutput_types -> optional: variant",
+    lambda *_: (),
+    lambda xp, *items: from_items(items),
+    view=True,
+)
+OpDef("OptionalNone", "-> optional: variant", lambda: (), lambda xp: TensorList())
+OpDef(
+    "OptionalGetValue",
+    "optional: variant -> components: *output_types",
+    lambda _, *, output_shapes: output_shapes,
+    lambda xp, optional: optional.items(),
+    attrs={"output_types": REQUIRED, "output_shapes": REQUIRED},
+    view=True,
+)
+
+
+def _element_shape(xp: Xp, tensors: TensorList, *, shape_type: DType) -> Array:
+    shape = tensors.element_shape
+    sizes = -1 if shape is None else [-1 if n is None else n for n in shape]
+    return np.array(sizes, shape_type.numpy)
+
+
+OpDef(
+    "TensorListElementShape",
+    f"{_LIST} -> element_shape: shape_type",
+    lambda _: None,
+    _element_shape,
+    attrs={"shape_type": REQUIRED},
+    shape_type=dtypes.INDICES,
+)

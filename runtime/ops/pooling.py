@@ -111,7 +111,9 @@ def _pooling(suffix: str, data_format: str) -> Pooling:
         define("MaxPool", "input: T", _pooled_shape, _max_pool),
         define("MaxPoolGrad", with_grad, same_shape, _max_pool_grad),
         define("MaxPoolGradGrad", with_grad, _pooled_shape, _max_pool_grad_grad),
-        define("AvgPool", "value: T", _pooled_shape, _avg_pool),
+        define(
+            "AvgPool", "input: T" if suffix else "value: T", _pooled_shape, _avg_pool
+        ),
         define(
             "AvgPoolGrad",
             "orig_input_shape: int32, grad: T",

@@ -250,7 +250,8 @@ def listed(spec: Spec, what: str) -> shapes.Shape:
     """Returns what is known of the integers in a vector."""
     (length,) = shapes.with_rank(spec.shape, 1, what)
     known = spec.partial if spec.value is None else spec.value
-    return shapes.unknown(length) if known is None else tuple(known.tolist())
+    nothing = shapes.unknown(length)  # which refuses an absurd length
+    return nothing if known is None else tuple(known.tolist())
 
 
 def listed_shape(spec: Spec, what: str = "the shape") -> shapes.Shape:

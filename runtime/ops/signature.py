@@ -19,6 +19,14 @@ _FIXED = {
 }
 
 
+class DisallowedTypeError(TypeError):
+    """The inputs agree with each other, but the op has no kernel for their dtype."""
+
+    def __init__(self, message: str, dtype: DType | None = None) -> None:
+        super().__init__(message)
+        self.dtype = dtype
+
+
 class Arg(NamedTuple):
     name: str
     type: str
@@ -43,6 +51,7 @@ class Signature:
     def __init__(self, text: str, allowed: Mapping[str, frozenset[DType]]) -> None:
         self.inputs, self.outputs = map(_parse, text.split("->"))
         self.allowed = allowed
+        self.output_types = {arg.type for arg in self.outputs if not arg.fixed}
         self._lists = sum(
             arg.length is not None for arg in self.inputs
         )  # of one length
@@ -90,7 +99,8 @@ class Signature:
         allowed = self.allowed.get(arg.type)
         if allowed is not None and dtype not in allowed:
             names = ", ".join(sorted(each.name for each in allowed))
-            raise TypeError(f"{arg.name!r} is {dtype.name}, but must be one of {names}")
+            message = f"{arg.name!r} is {dtype.name}, but must be one of {names}"
+            raise DisallowedTypeError(message, dtype)
 
     def output_dtypes(self, attrs: Mapping[str, Any]) -> tuple[DType, ...]:
         """`attrs` must include those that `bind` returned."""
@@ -110,6 +120,5 @@ class Signature:
             return self.outputs[0].name, index
         return self.outputs[index].name, 0
 
-    def output_index(self, name: str, offset: int) -> int:
-        """The inverse of `output_name`."""
-        return [arg.name for arg in self.outputs].index(name) + offset
+    def mentions(self, attr: str) -> bool:
+        return any(arg.type == attr for arg in (*self.inputs, *self.outputs))

@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from runtime import dtypes, shapes
 from runtime.dtypes import FLOATS, INDICES, NUMBERS, DType
 from runtime.ir import Attrs, Effect, Spec
@@ -76,6 +78,49 @@ READ_REF = OpDef(
     effect=Effect.READS,
     view=True,
 )
+# Lets a function that was cut from a TensorFlow 1 graph take an eager variable.
+REF_OF = OpDef(
+    "_RefOf",
+    "resource: resource -> ref: &dtype",
+    lambda handle, *, dtype: Spec(dtype, _held_shape(handle), ref=True),
+    lambda xp, cell: cell,
+    attrs={"dtype": REQUIRED},
+    effect=Effect.READS,
+    view=True,
+)
+
+
+def _gather_shape(handle: Spec, indices: Spec, *, dtype: DType, batch_dims: int) -> Any:
+    axis = Spec(dtypes.int32, (), np.int32(batch_dims))
+    inputs = Spec(dtype, _held_shape(handle)), indices, axis
+    return indexing.GATHER.infer(inputs, {"batch_dims": batch_dims})[0]
+
+
+def _gather(xp: Xp, cell: Cell, indices: Array, *, attrs: Attrs) -> Array:
+    value = _read(xp, cell, dtype=attrs["dtype"])
+    return indexing.GATHER.bind(xp, attrs)(value, indices, attrs["batch_dims"])
+
+
+GATHER = OpDef(
+    "ResourceGather",
+    "resource: resource, indices: Tindices -> output: dtype",
+    _gather_shape,
+    _gather,
+    attrs={"dtype": REQUIRED, "batch_dims": 0},
+    effect=Effect.READS,
+    Tindices=INDICES,
+)
+OpDef(
+    "VariableShape",
+    "input: resource -> output: out_type",
+    lambda handle: (shapes.rank(_held_shape(handle)),),
+    lambda xp, cell, *, out_type: np.array(cell.read().shape, out_type.numpy),
+    attrs={"out_type": dtypes.int32},
+    effect=Effect.READS,
+    out_type=INDICES,
+)
+# A hint about copies, which the cell has no need of.
+OpDef("DisableCopyOnRead", "resource: resource ->", lambda _: (), lambda xp, cell: None)
 
 
 class Pair(NamedTuple):
@@ -122,7 +167,12 @@ def update(
         return first._replace(shape=check(first.shape, *others, attrs=attrs))
 
     resource_name, ref_name = names.split()
-    handles = "".join(f"{name}: resource, " for name in variables.split())
+    taken = (
+        ["resource"]
+        if variables == "ref" and "dtype" in operands
+        else variables.split()
+    )
+    handles = "".join(f"{name}: resource, " for name in taken)
     refs = "".join(f"{name}: &T, " for name in variables.split())
     common = {"effect": Effect.WRITES, "view": True, **allowed}
     return Pair(

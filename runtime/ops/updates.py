@@ -169,8 +169,8 @@ def _ftrl(
     lr: Any,
     l1: Any,
     l2: Any,
-    l2_shrinkage: Any,
     lr_power: Any,
+    l2_shrinkage: Any = 0,
 ) -> None:
     before, weights = accum.read() ** -lr_power, var.read()
     after = accum.transform(lambda old: old + grad * grad) ** -lr_power
@@ -235,3 +235,4 @@ PROXIMAL_ADAGRAD = _rule(
     "ProximalAdagrad", "var accum", "lr l1 l2 grad", _proximal_adagrad
 )
 FTRL = _rule("FtrlV2", "var accum linear", "grad lr l1 l2 l2_shrinkage lr_power", _ftrl)
+PLAIN_FTRL = _rule("Ftrl", "var accum linear", "grad lr l1 l2 lr_power", _ftrl)

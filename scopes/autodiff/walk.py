@@ -12,10 +12,15 @@ from runtime.ir import Spec, postorder
 from scopes.core.apply import convert_to_tensor
 from scopes.core.func_graph import uncaptured
 from scopes.core.operation import Operation
-from scopes.core.tensor import Operand, Tensor
-from scopes.ops import basic, indexed_slices, math, state
-from scopes.ops.gradients import CONJUGATING, SELECTIVE, LocalGradient, Op, gradient_of
+from scopes.core.tensor import Tensor
+from scopes.ops import basic, indexed_slices, state
+from scopes.ops.gradients import (
+    Op,
+    gradient_of,
+    one_walk,
+)
 from scopes.ops.indexed_slices import IndexedSlices
+from scopes.ops.orientation import call_gradient
 from scopes.scoping.colocate_with import colocate_with
 from scopes.scoping.name_scope import op_scope
 
@@ -66,6 +71,7 @@ def source_tensor(source: Any) -> Tensor:
     return uncaptured(source if isinstance(source, Tensor) else source.handle)
 
 
+@one_walk()
 def backpropagate(
     targets: Sequence[Tensor],
     seeds: Sequence[Any],
@@ -147,26 +153,9 @@ def _differentiate(op: Op, grads: list[Tensor | None], wanted: list[bool]) -> li
         return [None] * len(wanted)
     if function not in _PASS_SLICES_ON:
         grads = [None if grad is None else convert_to_tensor(grad) for grad in grads]
-    # For an analytic op, the conjugate of a gradient follows the rule for reals.
-    is_direct = function in CONJUGATING or isinstance(function, LocalGradient)
-
-    def oriented(grad: Any) -> Any:
-        grad = grad() if callable(grad) else grad
-        if is_direct or not isinstance(grad, Operand) or not grad.dtype.is_complex:
-            return grad
-        return indexed_slices.map_values(math.conjugated, grad)
-
-    found = function(op, *[wanted] * (function in SELECTIVE), *map(oriented, grads))
-    found = found if isinstance(found, list | tuple) else [found]
-    if len(found) != len(wanted):
-        raise ValueError(
-            f"{_describe(op)} has {len(wanted)} inputs, but {len(found)} gradients"
-        )
-    return [
-        _fitted(oriented(grad), x, op) if needed else None
-        # A loop has more inputs by now, if its gradient widened it.
-        for grad, x, needed in zip(found, op.inputs, wanted, strict=False)
-    ]
+    found = call_gradient(function, op, grads, wanted)
+    # A loop has more inputs by now, if its gradient widened it.
+    return [_fitted(grad, x, op) for grad, x in zip(found, op.inputs, strict=False)]
 
 
 def _describe(op: Op) -> str:

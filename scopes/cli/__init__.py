@@ -1,55 +1,141 @@
-"""The `scopes` command."""
+"""The `scopes` command. Each subcommand is a function that is loaded when it is called."""
 
 from __future__ import annotations
 
 import argparse
+import importlib
 import os
 import sys
 from collections.abc import Sequence
 
-from scopes.cli import run
+from runtime import errors
 
 
-def main(argv: Sequence[str] | None = None) -> None:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scopes", description="TensorFlow's API on a small, fast runtime."
     )
-    parser.add_argument(
-        "--version",
-        action="version",
-        version=f"scopes {sys.modules['scopes'].__version__}",
-    )
+    version = f"scopes {sys.modules['scopes'].__version__}"
+    parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def add_command(name: str, summary: str) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=summary, description=summary)
-        command.add_argument(
+    def command(name: str, function: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(function=function)
+        return added
+
+    run = command(
+        "run",
+        "run.run_program",
+        "run a program whose `import tensorflow` lines get scopes",
+    )
+    run.add_argument(
+        "-m",
+        dest="is_module",
+        action="store_true",
+        help="the program is a module's name",
+    )
+    run.add_argument(
+        "target",
+        metavar="program",
+        help="a Python file, or a folder with a __main__.py",
+    )
+    run.add_argument("args", nargs=argparse.REMAINDER, help="its arguments")
+
+    check = command(
+        "check",
+        "check.check",
+        "list the TensorFlow names in some code that scopes lacks",
+    )
+    check.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a Python file, a notebook or a folder"
+    )
+    for each in (run, check):
+        each.add_argument(
             "--tf2",
+            dest="as_tf2",
             action="store_true",
             help="stand for TensorFlow 2, not TensorFlow 1",
         )
-        return command
 
-    runner = add_command(
-        "run", "run a program whose `import tensorflow` lines get scopes"
+    inspect = command(
+        "inspect",
+        "inspection.inspect",
+        "show the inputs, outputs, variables and ops of a stored model",
     )
-    runner.add_argument(
-        "-m", action="store_true", help="the program is a module's name"
+    inspect.add_argument(
+        "--json", dest="as_json", action="store_true", help="print JSON"
     )
-    runner.add_argument("program", help="a Python file, or a folder with a __main__.py")
-    runner.add_argument("args", nargs=argparse.REMAINDER, help="its arguments")
-    checker = add_command(
-        "check", "list the TensorFlow names in some code that scopes lacks"
+    inspect.add_argument(
+        "--draw",
+        dest="picture",
+        metavar="FILE",
+        help="write a picture, such as graph.svg or graph.dot",
     )
-    checker.add_argument(
-        "paths", nargs="+", metavar="PATH", help="a Python file, a notebook or a folder"
+    inspect.add_argument(
+        "--depth",
+        type=int,
+        help="fold the picture's name scopes that are deeper than this",
     )
 
-    options = parser.parse_args(argv)
-    if options.command == "check":
-        from scopes.cli import check  # noqa: PLC0415 - keeps `run` quick to start
+    predict = command("predict", "predict.predict", "run a stored model")
+    predict.add_argument(
+        "--input",
+        dest="inputs",
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="a .npy file for an input of the signature, or for any tensor",
+    )
+    predict.add_argument(
+        "--output", required=True, metavar="FILE", help="the .npz file to write"
+    )
+    predict.add_argument(
+        "--fetch",
+        dest="fetches",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a tensor to compute, in place of the model's outputs",
+    )
+    predict.add_argument("--signature", help="which signature of a SavedModel to run")
+    for each in (inspect, predict):
+        each.add_argument(
+            "path",
+            metavar="PATH",
+            help="a GraphDef, a MetaGraph, a checkpoint or a SavedModel",
+        )
+        each.add_argument(
+            "--tags",
+            type=lambda text: text.split(","),
+            help="which MetaGraph of a SavedModel, as in serve,gpu",
+        )
+    return parser
 
-        sys.exit(check.check(options.paths, options.tf2))
-    if not options.m and not os.path.exists(options.program):
-        runner.error(f"there is no file {options.program!r}")
-    run.run_program(options.program, options.args, options.tf2, options.m)
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    options = vars(parser.parse_args(argv))
+    name, (module, function) = (
+        options.pop("command"),
+        options.pop("function").split("."),
+    )
+    call = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    if name == "run":  # whose errors are the program's own
+        if not options["is_module"] and not os.path.exists(options["target"]):
+            parser.error(f"there is no file {options['target']!r}")
+        call(**options)
+        return
+    try:
+        sys.exit(call(**options))
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (
+        errors.OpError,
+        OSError,
+        ValueError,
+        TypeError,
+        RuntimeError,
+        ImportError,
+    ) as error:
+        sys.exit(f"scopes {name}: {error}")

@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from runtime import forks, ir, sites
-from runtime.graphdef import reader, writer
+from runtime.graphdef import writer
+from runtime.graphdef.stored import parse_output
 from runtime.ir import Attrs, Node
 from runtime.ops import OpDef
 from scopes.core import names
@@ -276,7 +277,7 @@ class Graph:
     ) -> Any:
         """Returns a `GraphDef`; with `from_version`, of the ops added since then."""
         nodes = self.snapshot()
-        return writer.write_graph(nodes, list(nodes)[from_version:], add_shapes)
+        return writer.write_graph(nodes, list(nodes)[from_version:], add_shapes, True)
 
     # Finding ops
 
@@ -319,7 +320,7 @@ class Graph:
         return found if isinstance(found, Operation) else found.op
 
     def _look_up(self, name: str) -> GraphTensor | Operation:
-        op_name, index = reader.parse_output(name)
+        op_name, index = parse_output(name)
         if op_name not in self.ops:
             raise KeyError(f"the graph has no op named {op_name!r}")
         op = self.ops[op_name]

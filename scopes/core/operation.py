@@ -34,7 +34,7 @@ class Operation:
 
     @property
     def type(self) -> str:
-        return self.node.op
+        return self.node.type
 
     @property
     def definition(self) -> OpDef:
@@ -129,7 +129,7 @@ def public_attr(attrs: Attrs, name: str) -> Any:
         raise ValueError(f"the op has no attr {name!r}; it has {sorted(attrs)}")
     value = attrs[name]
     value = attr_format.decode(value) if isinstance(value, Encoded) else value
-    if name == "shape":
+    if name in attr_format.SHAPE_ATTRS:
         return TensorShape(value)
     if isinstance(value, tuple):
         return [item.encode() if isinstance(item, str) else item for item in value]

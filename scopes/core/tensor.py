@@ -260,7 +260,7 @@ class EagerTensor(Tensor):
 
     @property
     def spec(self) -> Spec:  # type: ignore[override]
-        if self.dtype is dtypes.variant:
+        if self.dtype is dtypes.variant or self.dtype is dtypes.resource:
             return Spec(self.dtype, ())
         return Spec(self.dtype, self.array.shape, self.array)
 

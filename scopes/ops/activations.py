@@ -8,16 +8,12 @@ import numpy as np
 
 from runtime import dtypes
 from runtime.ops import nn as ops
+from runtime.ops.fused import SELU_ALPHA, SELU_SCALE
 from scopes.core.apply import apply, convert_to_tensor
 from scopes.core.tensor import Operand, Tensor
 from scopes.ops import array, basic, linalg, logic, math, nn, random, special
 from scopes.ops.gradients import Op, gradient
 from scopes.scoping.name_scope import op_scope
-
-_SELU_SCALE, _SELU_ALPHA = (
-    1.0507009873554805,
-    1.6732632423543772,
-)  # Klambauer et al., 2017
 
 
 def relu6(features: Any, name: str | None = None) -> Tensor:
@@ -75,7 +71,7 @@ def selu(features: Any, name: str | None = None) -> Tensor:
     """
     with op_scope(name, "Selu", features) as scope:
         y = nn.elu(features)
-        return math.multiply(_SELU_SCALE, logic.where(y < 0, _SELU_ALPHA * y, y), scope)
+        return math.multiply(SELU_SCALE, logic.where(y < 0, SELU_ALPHA * y, y), scope)
 
 
 def silu(features: Any, beta: Any = 1.0) -> Tensor:

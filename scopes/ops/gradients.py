@@ -7,8 +7,11 @@ function of no arguments, which is called only if that gradient is needed.
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import functools
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from runtime import ir
@@ -20,9 +23,17 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 GRADIENTS: dict[str, Callable[..., Any] | None] = {}
 SELECTIVE: set[Callable[..., Any]] = set()  # also told which gradients are needed
-
-
 CONJUGATING: set[Callable[..., Any]] = set()  # others are written as if for reals
+WALK = contextvars.ContextVar("WALK", default="")  # names the outermost reverse walk
+
+
+@contextlib.contextmanager
+def one_walk() -> Iterator[None]:
+    token = WALK.set(WALK.get() or f"gradients_{os.urandom(6).hex()}")
+    try:
+        yield
+    finally:
+        WALK.reset(token)
 
 
 def gradient(

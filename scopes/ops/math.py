@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from runtime import dtypes
 from runtime.ops import complex as complex_ops, math as ops
 from scopes.core import nest
 from scopes.core.apply import apply, convert_to_tensor
+from scopes.core.arrays import to_array
 from scopes.core.tensor import Operand, Tensor
 from scopes.ops import basic
 from scopes.ops.broadcasting import sum_to_inputs
@@ -523,7 +526,15 @@ def range(
     """
     bounds = (0, start, delta) if limit is None else (start, limit, delta)
     with op_scope(name, "range", *bounds) as scope:
-        tensors = [convert_to_tensor(each, dtype_hint=dtype) for each in bounds]
-        given = (each.spec.dtype for each in tensors)
-        dtype = dtype or max(given, key=lambda each: (each.is_floating, each.size))
-        return apply(ops.RANGE, [cast(each, dtype) for each in tensors], None, scope)
+        values = [
+            x if isinstance(x, Operand) else np.asarray(x) if dtype else to_array(x)
+            for x in bounds
+        ]
+        given = (dtypes.base(each.dtype) for each in values)
+        dtype = dtypes.base(dtype or max(given, key=lambda x: (x.is_floating, x.size)))
+        # A number is converted before it becomes a constant, so the length stays known.
+        values = [
+            cast(x, dtype) if isinstance(x, Operand) else x.astype(dtype.numpy)
+            for x in values
+        ]
+        return apply(ops.RANGE, values, None, scope)

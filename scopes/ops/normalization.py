@@ -146,9 +146,11 @@ def local_response_normalization(
     """
     with op_scope(name, "LRN", input) as scope:
         x = convert_to_tensor(input)
-        squares = array.pad(x * x, [[0, 0]] * 3 + [[depth_radius] * 2])
-        width = 2 * depth_radius
-        near = math.add_n(
-            [squares[..., i : i - width or None] for i in range(width + 1)]
-        )
+        near = sum_nearby(x * x, depth_radius)
         return math.multiply(x, (bias + alpha * near) ** -beta, scope)
+
+
+def sum_nearby(x: Tensor, radius: int) -> Tensor:
+    """Adds to each channel of some images those within `radius` of it."""
+    padded, width = array.pad(x, [[0, 0]] * 3 + [[radius] * 2]), 2 * radius
+    return math.add_n([padded[..., i : i - width or None] for i in range(width + 1)])

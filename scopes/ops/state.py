@@ -29,7 +29,7 @@ def read(handle: Tensor, name: str | None = None) -> Tensor:
     return apply(ops.READ, (handle,), {"dtype": handle.spec.element.dtype}, name)
 
 
-@gradient(ops.READ)
+@gradient(ops.READ, ops.REF_OF)
 def _read_gradient(op: Op, grad: Tensor) -> Any:
     return (grad,)
 

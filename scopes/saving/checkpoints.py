@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from pathlib import Path, PureWindowsPath
@@ -108,14 +107,13 @@ def remove_checkpoint(checkpoint_prefix: Any, meta_graph_suffix: str = "meta") -
 
     >>> v1.train.remove_checkpoint("absent")
     """
-    prefix = os.fspath(checkpoint_prefix)
-    for path in [
-        f"{prefix}.index",
-        f"{prefix}.{meta_graph_suffix}",
-        *bundle.data_paths(prefix),
-    ]:
-        with files.reported(path), contextlib.suppress(FileNotFoundError):
-            os.remove(path)
+    bundle.remove(os.fspath(checkpoint_prefix), meta_graph_suffix)
+
+
+def is_part(path: str) -> bool:
+    """Tells whether a name is that of a checkpoint's index or data, or of their list."""
+    is_list = os.path.basename(path) == "checkpoint"
+    return is_list or bool(_SUFFIX.search(path) and not path.endswith(".meta"))
 
 
 def find_prefix(given: Any) -> str:
@@ -124,21 +122,33 @@ def find_prefix(given: Any) -> str:
     for prefix in (path, _SUFFIX.sub("", path)):
         if checkpoint_exists(prefix):
             return prefix
+    if os.path.isfile(path) and os.path.basename(path) == "checkpoint":
+        path = os.path.dirname(path) or "."
     if os.path.isdir(path):
-        indexes = sorted(Path(path).glob("*.index"))
+        indexes = sorted(Path(path).glob("*.index")) or [
+            *Path(path).glob("variables/*.index")
+        ]
         if latest := latest_checkpoint(path):
             return latest
         if len(indexes) == 1:
             return str(indexes[0].with_suffix(""))
+        for old in filter(os.path.isfile, _listed(path)):
+            return find_prefix(old)
         raise ValueError(
             f"the folder {path} has {len(indexes)} checkpoints, and names none as the latest"
         )
     if os.path.isfile(path):
+        files.refuse_other_kinds(path, files.read(path))
         raise files.corrupt(
-            path,
-            "it has no .index beside it. scopes lacks the one-file format of TensorFlow 0.x.",
+            path, "it is no checkpoint, or has no .index file beside it"
         )
     raise errors.NotFoundError(None, None, f"there is no checkpoint at {path}")
+
+
+def _listed(folder: str) -> list[str]:
+    state = get_checkpoint_state(folder)
+    listed = [state.model_checkpoint_path] if state else []
+    return [path for path in listed if os.path.basename(path) != "checkpoint"]
 
 
 class CheckpointReader:

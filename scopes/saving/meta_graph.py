@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 import os
-import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from runtime.formats import files, protos
+from runtime.ir import Node
 from scopes.core import modes
 from scopes.core.graph import Graph, GraphKeys
 from scopes.core.operation import Operation
 from scopes.core.tensor import Operand
-from scopes.importer import import_graph_def
+from scopes.importer import Imported, import_nodes
 from scopes.variables.partitioned import Part
 from scopes.variables.variable import Variable, adopt_variable
 
+SAVER_NAMES = ("filename_tensor_name", "save_tensor_name", "restore_op_name")
 _HOLD_VARIABLES = {
     GraphKeys.GLOBAL_VARIABLES,
     GraphKeys.LOCAL_VARIABLES,
@@ -46,12 +49,15 @@ def write_graph(
 
 
 def _variable_def(v: Variable) -> bytes:
+    inputs = v.initializer.inputs if v.initializer else ()
     part = v.part_of and v.part_of._asdict()
-    return protos.message("VariableDef")(
+    return protos.message(
+        "VariableDef"
+    )(
         variable_name=v.handle.name,
-        initializer_name=v.initializer.name,
+        initializer_name=getattr(v.initializer, "name", ""),
         snapshot_name=v.snapshot.name,  # type: ignore[attr-defined]
-        initial_value_name=v.initializer.inputs[1].name,
+        initial_value_name=next((x.name for x in inputs[1:]), ""),
         is_resource=not v.is_ref,
         trainable=v.trainable,
         save_slice_info_def=part,
@@ -136,85 +142,100 @@ def export_meta_graph(
     return stored
 
 
-def _clear_devices(graph_def: Any) -> None:
+def _all_nodes(graph_def: Any) -> Iterator[Any]:
     for nodes in (graph_def.node, *(f.node_def for f in graph_def.library.function)):
-        for node in nodes:
-            node.device = ""
+        yield from nodes
 
 
-def load(given: Any) -> Any:
-    """Takes a `MetaGraphDef`, or the path of one in binary or text form."""
-    if not isinstance(given, str | os.PathLike):
-        return protos.adopt("MetaGraphDef", given, "meta_graph_or_file")
-    path = os.fspath(given)
-    if not os.path.isfile(path):
-        raise OSError(f"there is no file {path}")
-    data = files.read(path)
-    is_text = re.match(rb"(\xef\xbb\xbf)?\s*(#|meta_info_def|graph_def)", data)
-    return (protos.parse_text if is_text else protos.parse)("MetaGraphDef", data, path)
+def _clear_devices(graph_def: Any) -> None:
+    for node in _all_nodes(graph_def):
+        node.device = ""
+
+
+def _stored_collections(stored: Any) -> dict[str, list[Any]]:
+    """A name of a tensor or an op comes as a str, and a variable as its message."""
+    found = {}
+    for key, collection in sorted(stored.collection_def.items()):
+        kind = collection.WhichOneof("kind")
+        if kind not in (None, "any_list") and key not in _CONTEXTS:
+            found[key] = list(getattr(collection, kind).value)
+            if kind == "bytes_list" and key in _HOLD_VARIABLES:
+                source = f"the collection {key!r} of the MetaGraph"
+                found[key] = [
+                    protos.parse("VariableDef", x, source) for x in found[key]
+                ]
+    return found
+
+
+def _variable(stored: Any, imported: Imported) -> Variable:
+    handle = imported.element(stored.variable_name)
+    read = imported.element(stored.snapshot_name or stored.variable_name)
+    initializer = first = None
+    if stored.initializer_name:
+        initializer = handle.graph.as_operation(
+            imported.element(stored.initializer_name)
+        )
+        first = next(iter(initializer.inputs[1:]), None)
+    made = adopt_variable(handle, initializer, read, first, stored.trainable)
+    if (part := stored.save_slice_info_def).full_name:
+        sizes = map(list, (part.full_shape, part.var_offset, part.var_shape))
+        made.part_of = Part(part.full_name, *sizes)
+    return made
+
+
+def _parts(variable: Any) -> list[str]:
+    return [variable.variable_name, variable.initializer_name, variable.snapshot_name]
 
 
 def import_into_default(
-    stored: Any, clear_devices: bool, import_scope: str | None, input_map: Any
-) -> str:
-    """Returns the prefix that the ops were given."""
+    stored: Any,
+    clear_devices: bool,
+    import_scope: str | None,
+    input_map: Any,
+    wanted: Iterable[str] = (),
+    exposed: Iterable[str] = (),
+    verify: Callable[[Mapping[str, Node]], None] = lambda nodes: None,
+) -> Imported:
+    """Adds the ops and the collections. The other arguments are `import_nodes`'s."""
     if modes.executing_eagerly():
         raise RuntimeError("a MetaGraph can be imported only into a graph")
-    graph, graph_def = modes.get_default_graph(), protos.message("GraphDef")()
-    graph_def.CopyFrom(stored.graph_def)
-    if clear_devices:
+    graph, graph_def = modes.get_default_graph(), stored.graph_def
+    if clear_devices and any(node.device for node in _all_nodes(graph_def)):
+        graph_def = copy.deepcopy(graph_def)
         _clear_devices(graph_def)
-    names = [node.name for node in graph_def.node]
-    ops = dict(
-        zip(
-            names,
-            import_graph_def(graph_def, input_map, names, import_scope or "") or (),
-            strict=True,
-        )
+    collections = _stored_collections(stored)
+    items = [item for listed in collections.values() for item in listed]
+    defs = {v.variable_name: v for v in items if hasattr(v, "variable_name")}
+    if not all(":" in name for name in defs):
+        raise ValueError("a variable of its collections names no tensor")
+    wanted = [*wanted, *(name for v in defs.values() for name in _parts(v) if name)]
+    if stored.HasField("saver_def"):
+        wanted += [getattr(stored.saver_def, field) for field in SAVER_NAMES]
+    infos = (
+        info
+        for each in stored.signature_def.values()
+        for info in (*each.inputs.values(), *each.outputs.values())
     )
-    variables: dict[str, Variable] = {}
-
-    def element(name: str) -> Any:
-        op, colon, index = name.partition(":")
-        return ops[op].outputs[int(index)] if colon else ops[op]
-
-    def variable(data: bytes) -> Variable:
-        v = protos.parse("VariableDef", data, "a variable of the MetaGraph")
-        if v.variable_name not in variables:
-            parts = (
-                element(v.variable_name),
-                element(v.initializer_name),
-                element(v.snapshot_name),
-            )
-            made = variables[v.variable_name] = adopt_variable(
-                *parts, parts[1].inputs[1], v.trainable
-            )
-            if (part := v.save_slice_info_def).full_name:
-                made.part_of = Part(
-                    part.full_name,
-                    list(part.full_shape),
-                    list(part.var_offset),
-                    list(part.var_shape),
+    exposed = [
+        *exposed,
+        *(x for x in items if isinstance(x, str)),
+        *(x.name for x in infos),
+    ]
+    imported = import_nodes(
+        graph_def, input_map, import_scope or "", wanted, exposed, verify
+    )
+    variables = {name: _variable(v, imported) for name, v in defs.items()}
+    for key, listed in collections.items():
+        for item in listed:
+            if not isinstance(item, str):
+                graph.add_to_collection(
+                    key, variables.get(getattr(item, "variable_name", ""), item)
                 )
-        return variables[v.variable_name]
-
-    for key, collection in sorted(stored.collection_def.items()):
-        kind = collection.WhichOneof("kind")
-        if kind and key not in _CONTEXTS:
-            read = (
-                element
-                if kind == "node_list"
-                else variable
-                if key in _HOLD_VARIABLES
-                else lambda x: x
-            )
-            graph.get_collection_ref(key).extend(
-                map(read, getattr(collection, kind).value)
-            )
-    for v in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES):
-        v.trainable = True  # old files do not say
-    return (
-        ops[names[0]].name.removesuffix(names[0])
-        if names and ops[names[0]].name.endswith(names[0])
-        else ""
-    )
+            elif (
+                item in imported
+            ):  # or else it is inside a loop, where nothing can fetch it
+                graph.add_to_collection(key, imported.element(item))
+    for v in collections.get(GraphKeys.TRAINABLE_VARIABLES, ()):
+        if hasattr(v, "variable_name"):
+            variables[v.variable_name].trainable = True  # old files do not say
+    return imported

@@ -5,20 +5,16 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from runtime.formats import files, protos
+from runtime.formats import protos
 from runtime.formats.attrs import write_shape
 from scopes.saving import meta_graph
-from scopes.saving.checkpoints import checkpoint_exists
-from scopes.saving.saver import Saver, import_meta_graph
+from scopes.saving.loading import MAIN_OP, load_into
+from scopes.saving.opening import MODEL_FILES, open_saved_model, variables_prefix
+from scopes.saving.saver import Saver
 
 SERVING, TRAINING, GPU = "serve", "train", "gpu"
 DEFAULT_SERVING_SIGNATURE_DEF_KEY = "serving_default"
 PREDICT_METHOD_NAME = "tensorflow/serving/predict"
-_MAIN_OP, _LEGACY_INIT_OP = "saved_model_main_op", "legacy_init_op"
-
-
-def _variables(export_dir: Any) -> str:
-    return os.path.join(export_dir, "variables", "variables")
 
 
 def build_tensor_info(tensor: Any) -> Any:
@@ -86,7 +82,7 @@ class SavedModelBuilder:
             saver = saver or Saver(allow_empty=True)
             saver.save(
                 sess,
-                _variables(self._folder),
+                variables_prefix(self._folder),
                 write_meta_graph=False,
                 write_state=False,
             )
@@ -95,7 +91,7 @@ class SavedModelBuilder:
         for key, signature in (signature_def_map or {}).items():
             stored.signature_def[key].CopyFrom(signature)
         if op := main_op or legacy_init_op:
-            stored.collection_def[_MAIN_OP].node_list.value.append(op.name)
+            stored.collection_def[MAIN_OP].node_list.value.append(op.name)
         self._model.meta_graphs.append(stored)
 
     def save(self, as_text: bool = False) -> str:
@@ -135,28 +131,16 @@ def load(
     sess: Any, tags: Any, export_dir: Any, import_scope: Any = None, **saver_kwargs: Any
 ) -> Any:
     """Loads the MetaGraph with just these tags into a Session. `simple_save` has an example."""
-    for name, parse in (
-        ("saved_model.pb", protos.parse),
-        ("saved_model.pbtxt", protos.parse_text),
-    ):
-        if os.path.isfile(path := os.path.join(export_dir, name)):
-            model = parse("SavedModel", files.read(path), path)
-            break
-    else:
-        raise OSError(f"the folder {export_dir} has no saved_model.pb")
-    by_tags = {frozenset(each.meta_info_def.tags): each for each in model.meta_graphs}
-    if frozenset(tags) not in by_tags:
-        raise RuntimeError(
-            f"{path} has no MetaGraph tagged {list(tags)}, only {list(map(sorted, by_tags))}"
-        )
-    with sess.graph.as_default():
-        saver = import_meta_graph(
-            by_tags[frozenset(tags)], import_scope=import_scope, **saver_kwargs
-        )
-        if saver and checkpoint_exists(_variables(export_dir)):
-            saver.restore(sess, _variables(export_dir))
-        sess.run(
-            sess.graph.get_collection(_MAIN_OP)
-            or sess.graph.get_collection(_LEGACY_INIT_OP)
-        )
-    return by_tags[frozenset(tags)]
+    model = open_saved_model(export_dir)
+    stored = model.tagged(tags)
+    load_into(sess, model, stored, import_scope=import_scope, **saver_kwargs)
+    return stored
+
+
+def contains_saved_model(export_dir: Any) -> bool:
+    """Tells whether a folder has the main file of a SavedModel.
+
+    >>> tf.saved_model.contains_saved_model(".")
+    False
+    """
+    return any(os.path.isfile(os.path.join(export_dir, x)) for x in MODEL_FILES)

@@ -7,14 +7,17 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from runtime import errors, shapes
-from runtime.formats import bundle, protos
+from runtime import errors
+from runtime.formats import protos
 from runtime.ops import checkpoints as ops
 from scopes.core import nest
 from scopes.core.apply import apply
 from scopes.core.tensor import Tensor
+from scopes.importer import Imported
 from scopes.ops import array, basic
 from scopes.saving import checkpoints, meta_graph
+from scopes.saving.opening import blaming, open_meta_graph
+from scopes.saving.restoring import Wanted, require_fit, restored_by
 from scopes.scoping.colocate_with import colocate_with
 from scopes.scoping.control_dependencies import control_dependencies
 from scopes.scoping.name_scope import op_scope
@@ -30,6 +33,12 @@ class _Saved(NamedTuple):
     def part(self) -> str:
         part = getattr(self.variable, "part_of", None)
         return part.spec if part else ""
+
+    @property
+    def wanted(self) -> Wanted:
+        v = self.variable
+        shape = tuple(v.part_of.full_shape) if v.part_of else v.spec.shape
+        return Wanted(self.name, v.spec.dtype, shape)
 
 
 def _named(var_list: Any) -> list[_Saved]:
@@ -59,33 +68,6 @@ def _named(var_list: Any) -> list[_Saved]:
             raise ValueError(f"two variables would be saved as {each.name!r}")
         seen.add((each.name, each.part))
     return sorted(saved, key=lambda each: each.name)
-
-
-def _require_fit(prefix: str, saved: Sequence[_Saved], reshape: bool) -> None:
-    """Checks all of them first, so that a restore that fails changes nothing."""
-    reader = bundle.Reader(prefix)
-    if missing := [each.name for each in saved if each.name not in reader]:
-        raise errors.NotFoundError(
-            None,
-            None,
-            f"the checkpoint {prefix} lacks {missing}. tf.train.list_variables() "
-            "shows what it has.",
-        )
-    for name, v in saved:
-        dtype, shape = reader.describe(name)
-        wanted = tuple(v.part_of.full_shape) if v.part_of else v.spec.shape
-        fits = (
-            shapes.size(wanted) in (None, shapes.size(shape))
-            if reshape
-            else shapes.compatible(wanted, shape)
-        )
-        if dtype is not v.spec.dtype or not fits:
-            raise errors.InvalidArgumentError(
-                None,
-                None,
-                f"{name!r} is {dtype.name} {shapes.show(shape)} in {prefix}, but variable "
-                f"{v.name!r} is {v.spec.dtype.name} {shapes.show(wanted)}",
-            )
 
 
 def _read(prefix: Any, saved: Sequence[_Saved]) -> list[Tensor]:
@@ -277,7 +259,11 @@ class Saver:
             prefix = checkpoints.find_prefix(save_path)
         except errors.NotFoundError as error:
             raise ValueError(error.message) from None
-        _require_fit(prefix, self._saved, self._reshape)
+        wanted: Iterable[Wanted] = [each.wanted for each in self._saved]
+        if not self._saved:  # it came with a stored graph
+            restore = sess.graph.as_operation(self.saver_def.restore_op_name)
+            wanted = restored_by(sess.graph.snapshot(), [restore.name])
+        require_fit(prefix, wanted, self._reshape)
         if self.saver_def is None:
             self._assign(os.fsencode(prefix))
         else:
@@ -343,16 +329,25 @@ def import_meta_graph(
     ...     v1.global_variables()
     [<tf.Variable 'v:0' shape=() dtype=int32>]
     """
-    stored = meta_graph.load(meta_graph_or_file)
-    prefix = meta_graph.import_into_default(
-        stored, clear_devices, import_scope, input_map
-    )
+    if isinstance(meta_graph_or_file, str | os.PathLike):
+        path, (stored,) = open_meta_graph(meta_graph_or_file)[1:3]
+    else:
+        path = None
+        stored = protos.adopt("MetaGraphDef", meta_graph_or_file, "meta_graph_or_file")
+    with blaming(path):
+        imported = meta_graph.import_into_default(
+            stored, clear_devices, import_scope, input_map
+        )
+    return saver_of(stored, imported)
+
+
+def saver_of(stored: Any, imported: Imported) -> Saver | None:
     if not stored.HasField("saver_def"):
         return Saver() if collections.global_variables() else None
     saver_def = protos.message("SaverDef")()
     saver_def.CopyFrom(stored.saver_def)
-    for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
-        setattr(saver_def, field, prefix + getattr(saver_def, field))
+    for field in meta_graph.SAVER_NAMES:
+        setattr(saver_def, field, imported.element(getattr(saver_def, field)).name)
     return Saver(saver_def=saver_def)
 
 
@@ -389,7 +384,7 @@ def init_from_checkpoint(ckpt_dir_or_file: Any, assignment_map: Any) -> None:
                 f"there is no variable {target!r}. To map a prefix, end both sides with '/'."
             )
     try:
-        _require_fit(prefix, saved, False)
+        require_fit(prefix, [each.wanted for each in saved])
     except errors.OpError as error:
         raise ValueError(error.message) from None
     for each in saved:

@@ -15,6 +15,7 @@ from scopes.core.eager import EAGER
 from scopes.core.frame import Scope, current, innermost
 from scopes.core.graph import GraphKeys
 from scopes.core.stacks import NOTHING
+from scopes.core.tensor import GraphTensor
 from scopes.core.tensor_shape import TensorShape
 from scopes.ops import indexing
 from scopes.scoping.colocate_with import colocate_with
@@ -155,7 +156,14 @@ def _initial(
     if not shape.is_fully_defined():
         raise ValueError(f"variable {name!r} needs a fully defined shape, not {shape}")
     extra = {"partition_info": part} if "partition_info" in parameters else {}
-    return lambda: make(shape.as_list(), dtype=dtype, **extra)
+
+    def initial() -> Any:
+        value = make(shape.as_list(), dtype=dtype, **extra)
+        if isinstance(value, GraphTensor) and not value.shape.is_fully_defined():
+            value.set_shape(shape)
+        return value
+
+    return initial
 
 
 def _create_one(

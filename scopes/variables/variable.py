@@ -466,7 +466,7 @@ def create_variable(
 
 def adopt_variable(
     handle: Tensor,
-    initializer: Operation,
+    initializer: Operation | None,
     read: Tensor,
     initial_value: Any,
     trainable: bool,

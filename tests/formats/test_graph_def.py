@@ -78,5 +78,5 @@ def test_a_bad_graph_adds_nothing(graph, damage, cause):
     ],
 )
 def test_bad_arguments(graph, arguments):
-    with pytest.raises(ValueError, match=next(iter(arguments))):
+    with pytest.raises(ValueError, match=r"input_map|lacks 'y:1'"):
         tf.import_graph_def(exported(doubler), **arguments)

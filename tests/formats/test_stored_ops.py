@@ -1,6 +1,7 @@
 """The ops that only old files hold."""
 
 import numpy as np
+import pytest
 
 import scopes as tf
 from scopes.compat import v1
@@ -29,3 +30,24 @@ def test_the_oldest_variable_op(session):
     start, v = retyped(build, "VariableV2", "Variable", ["v/Assign", "v/read:0"])
     session.run(start)
     assert session.run(v).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("is_resource", [True, False])
+@pytest.mark.parametrize("is_sparse", [True, False])
+def test_ftrl_without_shrinkage_is_ftrl_with_none(is_resource, is_sparse):
+    with tf.Graph().as_default() as graph:
+        v = v1.Variable([1.0, -2.0], use_resource=is_resource)
+        loss = tf.square(tf.gather(v, [1]) if is_sparse else v)
+        v1.train.FtrlOptimizer(0.5, l1_regularization_strength=0.1).minimize(loss)
+        v1.global_variables_initializer()
+    older = graph.as_graph_def()
+    (step,) = (node for node in older.node if node.op.endswith("ApplyFtrlV2"))
+    step.op = step.op.removesuffix("V2")
+    del step.input[8 if is_sparse else 7]
+    found = []
+    for graph_def in (graph.as_graph_def(), older):
+        with tf.Graph().as_default(), v1.Session() as session:
+            tf.import_graph_def(graph_def, name="")
+            session.run("init"), session.run("Ftrl")
+            found.append(session.run(v.name).tolist())
+    assert found[0] == found[1] != [1.0, -2.0]

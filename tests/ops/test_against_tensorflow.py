@@ -28,6 +28,10 @@ DIFFERENT = {
     "v1.nn.sampled_softmax_loss(": "float16",
     # It subtracts booleans here, though nowhere else.
     "v1.scatter_nd_sub(": "bool",
+    # It has kernels for these only in graphs of old versions.
+    "tf.raw_ops.TopK(": "float32",
+    "tf.raw_ops.BatchNormWithGlobalNormalization(": "float32",
+    "tf.raw_ops.ClipByValue(": "complex64 complex128",  # we order no complex numbers
 }
 WITHOUT_EAGER_RESULT = set(
     "get_static_value hessians no_op placeholder print set_seed".split()
@@ -68,7 +72,7 @@ def test_results_and_gradients_are_tensorflows(index, theirs):
     wanted = {key: y for key, y in theirs[index].items() if not isinstance(y, str)}
     call = CASES[index].call
     excused = next(
-        (key for start, key in DIFFERENT.items() if call.startswith(start)), None
+        (key for start, key in DIFFERENT.items() if call.startswith(start)), ""
     )
     assert wanted or excused, theirs[index]
     ours = reference.results(tf, CASES[index])
@@ -76,7 +80,9 @@ def test_results_and_gradients_are_tensorflows(index, theirs):
         key: difference(ours[key], want, "float32" if key == "gradients" else key)
         for key, want in wanted.items()
     }
-    assert {key: why for key, why in wrong.items() if why and key != excused} == {}
+    assert {
+        key: why for key, why in wrong.items() if why and key not in excused.split()
+    } == {}
 
 
 class Recorder:
@@ -95,7 +101,9 @@ def test_no_public_op_is_left_out():
     seen = []
     for case in CASES:
         reference.outputs(Recorder(tf, seen), case, case.draw("float32"))
-    is_op = re.compile(r"scopes\.(ops\.|higher_order|compat\.v1\.wide_adapters)").match
+    is_op = re.compile(
+        r"scopes\.(ops\.(?!raw)|higher_order|compat\.v1\.wide_adapters)"
+    ).match
     public = {
         f for _, f in public_names() if inspect.isfunction(f) and is_op(f.__module__)
     }

@@ -37,9 +37,13 @@ SMOOTH = [
 ]
 # No public function makes these: tests/formats/test_stored_ops.py imports them.
 ONLY_IN_FILES = {"Div", "Variable"}
+ONLY_IN_FILES |= {f"{a}{b}ApplyFtrl" for a in ("", "Resource") for b in ("", "Sparse")}
+# tests/formats/test_exchange.py runs the gradients of TensorFlow 1's loops, which use these.
+ONLY_IN_FILES |= {"StackV2", "StackPushV2", "StackPopV2"}
 # These give no numbers: tests/saving, tests/summary and test_python.py look at their output.
 FOR_EFFECT = {
     *"SaveV2 RestoreV2 PrintV2 MergeSummary TensorSummaryV2".split(),
+    *"MergeV2Checkpoints DisableCopyOnRead TensorArrayCloseV3".split(),
     *"ScalarSummary HistogramSummary ImageSummary".split(),
 }
 

@@ -101,3 +101,11 @@ def test_arg_scope_refuses_a_function_that_would_ignore_it():
     with pytest.raises(ValueError, match="add_arg_scope"):
         with v1.contrib.framework.arg_scope([lambda x: x], x=1):
             pass
+
+
+def test_a_variable_has_the_shape_asked_for_though_its_initializer_does_not_say(graph):
+    def vague(shape, dtype):
+        return v1.placeholder(dtype)
+
+    assert v1.get_variable("w", [2], initializer=vague).shape == [2]
+    assert [tf.range(2.0).shape, tf.range(3, dtype=tf.float64).shape] == [[2], [3]]

@@ -13,10 +13,13 @@ from scopes.saving.saved_model import (
     SavedModelBuilder as Builder,
     build_signature_def,
     build_tensor_info,
+    contains_saved_model,
+    contains_saved_model as maybe_saved_model_directory,
     load,
     predict_signature_def,
     simple_save,
 )
+from scopes.saving.signatures import load as load_v2
 
 # Each of TensorFlow's submodules holds some of the same names.
 _ALIASES = "builder loader signature_constants signature_def_utils tag_constants utils"

@@ -1,0 +1,195 @@
+"""The ops that TensorFlow builds its gradients from, so that its graphs can train."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from runtime import dtypes, shapes
+from runtime.dtypes import FLOATS, INDICES, INEXACT, NUMBERS
+from runtime.ir import Attrs, Spec
+from runtime.ops import basic, image
+from runtime.ops.fused import SELU_ALPHA, SELU_SCALE, sum_nearby
+from runtime.ops.math import elementwise
+from runtime.ops.nn import channel_axis
+from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, same_shape
+from runtime.ops.windows import layout_named
+from runtime.shapes import Shape
+
+FROM_OUTPUT = {
+    name: elementwise(f"{name}Grad", "y: T, dy: T -> z: T", INEXACT, kernel)
+    for name, kernel in {
+        "Tanh": lambda xp, y, dy: dy * (1 - y * y),
+        "Sigmoid": lambda xp, y, dy: dy * y * (1 - y),
+        "Sqrt": lambda xp, y, dy: 0.5 * dy / y.conj(),
+        "Rsqrt": lambda xp, y, dy: -0.5 * dy * (y * y * y).conj(),
+        "Reciprocal": lambda xp, y, dy: -dy * (y * y).conj(),
+        "Inv": lambda xp, y, dy: -dy * (y * y).conj(),
+    }.items()
+}
+
+
+ACTIVATIONS: dict[str, OpDef] = {}
+
+
+def _of_activation(name: str, given: str, kernel: Any, **attrs: Any) -> None:
+    signature = f"gradients: T, {given}: T -> backprops: T"
+    allowed = dtypes.REALS if name == "Relu6" else FLOATS
+    ACTIVATIONS[name] = elementwise(f"{name}Grad", signature, allowed, kernel, **attrs)
+
+
+_of_activation("Relu6", "features", lambda xp, g, x: xp.where((x > 0) & (x < 6), g, 0))
+_of_activation("Elu", "outputs", lambda xp, g, y: xp.where(y < 0, g * (y + 1), g))
+_of_activation("Softplus", "features", lambda xp, g, x: g / (1 + xp.exp(-x)))
+_of_activation("Softsign", "features", lambda xp, g, x: g / xp.square(1 + abs(x)))
+_of_activation(
+    "Selu",
+    "outputs",
+    lambda xp, g, y: g * xp.where(y < 0, y + SELU_SCALE * SELU_ALPHA, SELU_SCALE),
+)
+_of_activation(
+    "LeakyRelu",
+    "features",
+    lambda xp, g, x, *, alpha: xp.where(x > 0, g, g * alpha),
+    alpha=0.2,
+)
+
+
+def _bias_grad(xp: Xp, grad: Array, *, data_format: str) -> Array:
+    axis = shapes.axis(channel_axis(data_format), grad.ndim)
+    return grad.sum(tuple(i for i in range(grad.ndim) if i != axis), grad.dtype)
+
+
+BIAS_ADD_GRAD = OpDef(
+    "BiasAddGrad",
+    "out_backprop: T -> output: T",
+    lambda x, *, data_format: (
+        x.shape[channel_axis(data_format)] if x.shape else None,
+    ),
+    _bias_grad,
+    attrs={"data_format": "NHWC"},
+    T=NUMBERS,
+)
+PREVENT_GRADIENT = OpDef(
+    "PreventGradient",
+    "input: T -> output: T",
+    same_shape,
+    basic.identity,
+    attrs={"message": ""},
+    view=True,
+)
+
+
+def _concat_offsets(xp: Xp, axis: Array, *sizes: Array) -> list[Array]:
+    offsets, at = np.zeros((len(sizes), len(sizes[0])), sizes[0].dtype), int(axis)
+    offsets[1:, at] = np.cumsum([each[at] for each in sizes[:-1]])
+    return list(offsets)
+
+
+OpDef(
+    "ConcatOffset",
+    "concat_dim: int32, shape: N*shape_type -> offset: N*shape_type",
+    lambda _axis, *sizes: [each.shape for each in sizes],
+    _concat_offsets,
+    view=True,
+    shape_type=INDICES,
+)
+
+
+def _batch_norm_grad(xp: Xp, grad: Array, x: Array, *rest: Array, attrs: Attrs) -> Any:
+    layout, (scale, mean, variance) = layout_named(attrs["data_format"]), rest[:3]
+    grad, wide = (layout.array_in(a).astype(mean.dtype, copy=False) for a in (grad, x))
+    axes, factor = tuple(range(x.ndim - 1)), 1 / xp.sqrt(variance + attrs["epsilon"])
+    normal = (wide - mean) * factor
+    of_scale, of_offset = (grad * normal).sum(axes), grad.sum(axes)
+    if attrs["is_training"]:
+        grad = grad - (of_offset + normal * of_scale) * (len(mean) / max(x.size, 1))
+    of_x = layout.array_out((grad * (scale * factor)).astype(x.dtype, copy=False))
+    return of_x, of_scale, of_offset, mean[:0], mean[:0]
+
+
+def _batch_norm_grad_shapes(_grad: Spec, x: Spec, scale: Spec, *_: Spec) -> list[Shape]:
+    return [x.shape, scale.shape, scale.shape, (0,), (0,)]
+
+
+def _define_batch_norm_grad(version: str, scale: str, kind: str, spares: int) -> None:
+    spare = [f", reserve_space_{i + 1}: {kind}" for i in range(spares + 2)]
+    OpDef(
+        f"FusedBatchNormGrad{version}",
+        f"y_backprop: T, x: T, scale: {scale}{''.join(spare[:spares])} -> x_backprop: T,"
+        f" scale_backprop: {kind}, offset_backprop: {kind}{''.join(spare[spares:])}",
+        _batch_norm_grad_shapes,
+        _batch_norm_grad,
+        attrs={"epsilon": 1e-4, "data_format": "NHWC", "is_training": True},
+        view=True,
+        T=FLOATS,
+        U=FLOATS,
+    )
+
+
+_define_batch_norm_grad("", "T", "T", 2)
+_define_batch_norm_grad("V2", "float32", "U", 2)
+_define_batch_norm_grad("V3", "float32", "U", 3)
+
+
+def _response_grad(xp: Xp, grad: Array, x: Array, y: Array, *, attrs: Attrs) -> Array:
+    radius, alpha, beta = attrs["depth_radius"], attrs["alpha"], attrs["beta"]
+    norm = attrs["bias"] + alpha * sum_nearby(xp, x * x, radius)
+    shared = sum_nearby(xp, grad * y / norm, radius)
+    return grad * norm**-beta - 2 * alpha * beta * x * shared
+
+
+OpDef(
+    "LRNGrad",
+    "input_grads: T, input_image: T, output_image: T -> output: T",
+    same_shape,
+    _response_grad,
+    attrs={"depth_radius": 5, "bias": 1.0, "alpha": 1.0, "beta": 0.5},
+    T=FLOATS,
+)
+
+
+def _gathered_back(xp: Xp, grad: Array, axis: int, sources: Array, size: int) -> Array:
+    """The gradient of taking `sources` along an axis that had `size` elements."""
+    rows = xp.moveaxis(grad, axis, 0)
+    total = xp.zeros((size, *rows.shape[1:]), grad.dtype)
+    xp.add.at(total, xp.asarray(sources), rows)
+    return xp.moveaxis(total, 0, axis)
+
+
+def _nearest_grad(xp: Xp, grad: Array, size: Array, *, attrs: Attrs) -> Array:
+    for axis, old in enumerate(size.tolist(), 1):
+        sources = image.nearest(old, grad.shape[axis], attrs)
+        grad = _gathered_back(xp, grad, axis, sources, old)
+    return grad
+
+
+OpDef(
+    "ResizeNearestNeighborGrad",
+    "grads: T, size: int32 -> output: T",
+    image.resized_shape,
+    _nearest_grad,
+    attrs=image.ALIGNMENT,
+    T=dtypes.REALS,
+)
+
+
+def _mirror_grad(xp: Xp, grad: Array, paddings: Array, *, mode: Any) -> Array:
+    for axis, widths in enumerate(paddings.tolist()):
+        size = grad.shape[axis] - sum(widths)
+        sources = np.pad(np.arange(size), widths, mode.lower())
+        grad = _gathered_back(xp, grad, axis, sources, size)
+    return grad
+
+
+MIRROR_PAD_GRAD = OpDef(
+    "MirrorPadGrad",
+    "input: T, paddings: Tpaddings -> output: T",
+    lambda x, _: shapes.unknown(shapes.rank(x.shape)),
+    _mirror_grad,
+    attrs={"mode": REQUIRED},
+    view=True,
+    T=NUMBERS,
+    Tpaddings=INDICES,
+)

@@ -1,0 +1,93 @@
+"""Graphs with loops, branches and their gradients go to and from TensorFlow, and train."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import scopes as tf
+from scopes.compat import v1
+from tests.formats import programs
+from tests.helpers import in_tensorflow
+from tests.isolation import restored_settings
+
+each_program = pytest.mark.parametrize("name", programs.PROGRAMS)
+
+
+def assert_same(got, want):
+    assert not isinstance(got, str), got
+    for a, b in zip(got, want, strict=True):
+        np.testing.assert_allclose(a, b, 2e-4, 2e-5)
+
+
+def tensorflow_does(task, folder, *style):
+    in_tensorflow("-m", "tests.formats.programs", task, folder, *style)
+    return pickle.loads((folder / "results").read_bytes())
+
+
+@pytest.fixture(scope="module", params=programs.STYLES)
+def style(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def theirs(style, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("theirs")
+    return folder, tensorflow_does("write", folder, style)
+
+
+@pytest.fixture(scope="module")
+def ours(style, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ours")
+    with restored_settings():
+        return folder, {
+            name: programs.store(tf, name, style, folder / name)
+            for name in programs.PROGRAMS
+        }
+
+
+@pytest.fixture(scope="module")
+def sent_back(theirs, ours, tmp_path_factory):
+    """What TensorFlow gets from our graphs, and from its own once we have saved them."""
+    folder = tmp_path_factory.mktemp("both")
+    for name in programs.PROGRAMS:
+        programs.resume(tf, theirs[0] / name, folder / f"their_{name}")
+    for path in ours[0].glob("*.*"):
+        (folder / path.name).write_bytes(path.read_bytes())
+    return tensorflow_does("run", folder)
+
+
+@each_program
+def test_we_train_what_we_stored(ours, name):
+    assert_same(programs.resume(tf, ours[0] / name), ours[1][name])
+
+
+@each_program
+def test_we_train_what_tensorflow_stored(theirs, ours, name):
+    assert_same(programs.resume(tf, theirs[0] / name), theirs[1][name])
+    assert_same(ours[1][name], theirs[1][name])
+
+
+@each_program
+def test_tensorflow_trains_what_we_stored(ours, sent_back, name):
+    assert_same(sent_back[name], ours[1][name])
+
+
+@each_program
+def test_tensorflow_trains_its_graph_after_we_stored_it(theirs, sent_back, name):
+    assert_same(sent_back[f"their_{name}"], theirs[1][name])
+
+
+@each_program
+def test_an_imported_graph_has_gradients(theirs, session, name):
+    prefix = theirs[0] / name
+    v1.train.import_meta_graph(f"{prefix}.meta").restore(session, prefix)
+    (w,) = v1.trainable_variables()
+    loss = session.graph.get_tensor_by_name("loss:0")
+    twice = [tf.convert_to_tensor(tf.gradients(loss, w)[0]) for _ in range(2)]
+    # After one step of momentum its slot holds the gradient.
+    assert_same(
+        session.run(twice, programs.FEEDS[0]),
+        [theirs[1][name][len(v1.global_variables())]] * 2,
+    )
+    assert not {"Switch", "Enter"} & {op.type for op in session.graph.get_operations()}
