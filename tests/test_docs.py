@@ -45,7 +45,8 @@ def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text()
     assert "```python" not in text, "write examples as pycon blocks, so that they run"
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+    prose = re.sub(r"```.*?```", "", text, flags=re.S)
+    for link in re.findall(r"\]\((?!http)([^)#]+)", prose):
         assert (page.parent / link).exists(), link
     text = re.sub(r"^```.*$", "", text, flags=re.M)
     run(doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0))
