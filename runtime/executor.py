@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtime import errors, native
@@ -11,8 +11,9 @@ from runtime.compiler.emit import Module
 from runtime.compiler.lower import Lowering
 from runtime.compiler.place import Placer
 from runtime.compiler.simplify import simplify
+from runtime.compiler.transfer import transfer
 from runtime.compiler.trim import trim
-from runtime.devices import Device
+from runtime.devices import HOST, Device
 from runtime.ir import Function
 from runtime.ops import foreign
 from runtime.ops.registry import KERNEL_ERRORS, quiet
@@ -34,6 +35,7 @@ class Plan:
     """A compiled function. Any number of threads may run it at once.
 
     `label` keeps its random streams apart from those of other functions in the store.
+    `memories` tell where its arguments will be, if not on the host.
     """
 
     def __init__(
@@ -43,26 +45,29 @@ class Plan:
         caller: Device | None = None,
         label: tuple[str, ...] = (),
         poll_often: bool = False,
+        memories: Sequence[Device] = (),
     ) -> None:
         placer, store = environment.placer, environment.store
         self.placed = placer.place(function, caller)
+        by_name = {device.name: device for device in placer.devices}
         if environment.log_placement:
-            _log_placement(self.placed)
+            log_placement(self.placed, by_name)
         block = Lowering(placer.devices, store).block(self.placed, label)
         simplify(block)
         trim(block)
         foreign.require_none(step.node for step in block.all_steps())
+        transfer(block, memories or [HOST] * len(block.params))
         self.specs = function.result_specs
-        by_name = {device.name: device for device in placer.devices}
         self.devices = [
-            by_name[self.placed.nodes[n].device] for n, _ in function.results
+            _holder(by_name[self.placed.nodes[name].device], value.memory)
+            for (name, _), value in zip(function.results, block.results, strict=True)
         ]
         fresh = {
             value for step in block.steps if not step.op.view for value in step.outputs
         }
         self._is_shared = []
         for value in block.results:
-            self._is_shared.append(value not in fresh)
+            self._is_shared.append(value not in fresh or value.memory is not HOST)
             fresh.discard(value)
         accelerator = native.accelerator(environment.threads)
         self.module = Module(block, store, accelerator, poll_often)
@@ -114,8 +119,15 @@ def with_timeout(poll: Poll, milliseconds: int) -> Poll:
     return poll_until_deadline
 
 
-def _log_placement(function: Function) -> None:
+def _holder(placed: Device, memory: Device) -> Device:
+    """Returns the device that a result counts as being on."""
+    if placed.memory is memory:
+        return placed
+    return memory
+
+
+def log_placement(function: Function, devices: Mapping[str, Device]) -> None:
     for node in function.nodes.values():
-        print(f"{node.name}: ({node.type}): {node.device}")
+        print(f"{node.name}: ({node.type}): {devices[node.device].label}")
         for body in node.functions():
-            _log_placement(body)
+            log_placement(body, devices)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import weakref
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,10 @@ class Cell:
     array alive, so once it is gone the buffer is safe to update in place.
     """
 
-    __slots__ = ("__weakref__", "_lent", "_lock", "_value", "name")
+    __slots__ = ("__weakref__", "_lent", "_lock", "_value", "memory", "name")
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, memory: Any) -> None:
+        self.name, self.memory = name, memory  # the latter is a device
         self._lock = forks.leaf_lock()
         self._value: Any = None
         self._lent: Callable[[], Any] = _nothing
@@ -49,8 +49,12 @@ class Cell:
             if self._is_private() and self._value.shape == value.shape:
                 self._value[...] = value
             else:
-                self._replace(np.array(value, order="C"))
+                self._replace(self._copy(value))
             return self._snapshot()
+
+    def clear(self) -> None:
+        with self._lock:
+            self._replace(None)
 
     def combine(self, ufunc: Callable[..., Any], operand: Any) -> Any:
         """Stores `ufunc(value, operand)`."""
@@ -64,7 +68,7 @@ class Cell:
             if self._is_private():
                 ufunc(value, operand, out=value)
             else:
-                self._replace(ufunc(value, operand, order="C"))
+                self._replace(ufunc(value, operand))
             return self._snapshot()
 
     def transform(self, compute: Callable[[Any], Any]) -> Any:
@@ -76,10 +80,15 @@ class Cell:
     def edit(self, change: Callable[[Any], Any]) -> Any:
         """Has `change` write to the value. If it raises, it must not have written."""
         with self._lock:
-            value = self._current() if self._is_private() else np.array(self._current())
+            value = (
+                self._current() if self._is_private() else self._copy(self._current())
+            )
             change(value)
             self._replace(value)
             return self._snapshot()
+
+    def _copy(self, value: Any) -> Any:
+        return self.memory.xp.array(value, order="C")
 
     def _current(self) -> Any:
         if self._value is None:
@@ -108,13 +117,15 @@ class Cell:
             self._lent = weakref.ref(snapshot)
         return snapshot
 
-    def __getstate__(self) -> tuple[str, Any]:
-        return self.name, self.read() if self.is_initialized else None
+    def __getstate__(self) -> tuple[str, Any, Any]:
+        value = self.memory.to_host(self.read()) if self.is_initialized else None
+        return self.name, self.memory, value
 
-    def __setstate__(self, state: tuple[str, Any]) -> None:
-        Cell.__init__(self, state[0])
-        if state[1] is not None:
-            self.assign(state[1])
+    def __setstate__(self, state: tuple[str, Any, Any]) -> None:
+        name, memory, value = state
+        Cell.__init__(self, name, memory)
+        if value is not None:
+            self.assign(memory.from_host(value))
 
 
 def _nothing() -> None:
@@ -123,25 +134,44 @@ def _nothing() -> None:
 
 def _is_tracked(value: Any) -> bool:
     return (
-        value is not None
+        type(value) is np.ndarray
         and value.nbytes >= IN_PLACE_BYTES
         and not value.dtype.hasobject
     )
 
 
 class Store:
-    """The state of one Session, or of the eager context."""
+    """The state of one Session, or of the eager context.
 
-    def __init__(self, max_streams: int | None = None) -> None:
-        self._cells: dict[tuple[str, str], Cell] = {}
+    The Sessions of a server share its `cells`, in which a variable with no container
+    goes to `container`. `check_path` raises for a file that their graphs may not touch.
+    """
+
+    def __init__(
+        self,
+        max_streams: int | None = None,
+        cells: dict[tuple[str, str], Cell] | None = None,
+        container: str = "",
+        check_path: Callable[[str], object] = str,
+    ) -> None:
+        self._cells = {} if cells is None else cells
+        self._container, self.check_path = container, check_path
         self._streams: dict[Hashable, Stream] = {}
         self._calls: dict[Hashable, Iterator[int]] = {}
         self._max_streams = max_streams
         self._lock = forks.leaf_lock()
 
-    def cell(self, container: str, name: str) -> Cell:
-        key = (container, name)
-        return self._cells.get(key) or self._cells.setdefault(key, Cell(name))
+    def cell(self, container: str, name: str, memory: Any) -> Cell:
+        """Returns a variable's cell. If it is new, it is made in `memory`."""
+        key = (container or self._container, name)
+        return self._cells.get(key) or self._cells.setdefault(key, Cell(name, memory))
+
+    def reset(self, containers: Collection[str]) -> None:
+        """Uninitializes the variables of these containers, or else of the default one."""
+        names = {name or self._container for name in containers or [""]}
+        for (container, _), cell in self._cells.copy().items():
+            if container in names:
+                cell.clear()
 
     def stream(self, owner: Hashable, seed: int, seed2: int) -> Stream:
         """Returns the stream of a random op, at the point where it last stopped."""

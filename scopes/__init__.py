@@ -40,6 +40,7 @@ if _typing.TYPE_CHECKING:
         compat,
         config,
         debugging,
+        distribute,
         dtypes,
         errors,
         graph_util,
@@ -62,7 +63,7 @@ if _typing.TYPE_CHECKING:
 
 __getattr__, __dir__ = _namespaces.attach(
     __name__,
-    "bitwise compat config debugging dtypes errors graph_util image io "
+    "bitwise compat config debugging distribute dtypes errors graph_util image io "
     "linalg math nest nn random raw_ops saved_model signal sparse strings test train",
     "scopes.api.v2",
 )

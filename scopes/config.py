@@ -1,5 +1,9 @@
 """The devices, and the settings of eager mode."""
 
+from scopes.distribute.connecting import (
+    experimental_connect_to_cluster,
+    experimental_connect_to_host,
+)
 from scopes.settings import (
     LogicalDevice,
     LogicalDeviceConfiguration,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from runtime.devices import cpu_devices
+from runtime.devices import Device, cpu_devices
 from scopes.core import behavior
 from scopes.core.eager import EAGER
 
@@ -45,7 +45,8 @@ def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
     """
     return [
         LogicalDevice(
-            f"/device:{each.device_type}:{each.spec.device_index}", each.device_type
+            each.name if each.is_remote else each.name.removeprefix(each.task),
+            each.device_type,
         )
         for each in EAGER.environment.placer.devices
         if device_type in (None, each.device_type)
@@ -75,11 +76,12 @@ def set_logical_device_configuration(
             "the CPU needs one or more logical devices, with no memory_limit"
         )
     _configurations[device] = list(logical_devices)
-    EAGER.configure(
-        placer=EAGER.environment.placer._replace(
-            devices=cpu_devices(len(logical_devices))
-        )
-    )
+    others = [x for x in EAGER.environment.placer.devices if x.is_gpu or x.is_remote]
+    use_devices([*cpu_devices(len(logical_devices)), *others])
+
+
+def use_devices(devices: Sequence[Device]) -> None:
+    EAGER.configure(placer=EAGER.environment.placer._replace(devices=tuple(devices)))
 
 
 def get_logical_device_configuration(

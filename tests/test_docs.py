@@ -57,6 +57,7 @@ def test_page(page, tmp_path, monkeypatch):
     [
         (["demo.py"], r"lifted it out of(?s:.*)learned y = 3.00 x - 1.00"),
         (["locking_experiment.py", "300000"], r"torn copies: 0 of [1-9]"),
+        (["parameter_servers.py"], r"task:1 took(?s:.*)learned y = 3.00 x - 1.00"),
         (["picture.py", "scopes.dot"], r"wrote scopes.dot"),
     ],
 )

@@ -90,7 +90,7 @@ class Module:
         if value not in self._names:
             self._names[value] = self._fresh("c" if value.is_constant else "v")
             if value.is_constant:
-                self._namespace[self._names[value]] = value.spec.value
+                self._namespace[self._names[value]] = value.constant()
         return self._names[value]
 
     def _tuple(self, values: Iterable[Value]) -> str:
@@ -149,8 +149,8 @@ class Module:
             args = self._tuple(step.inputs[1:])
             return [f"{outputs} = ({then} if {test} else {otherwise})(poll, {args})"]
         kernel = self._fresh("k")
-        self._namespace[kernel] = step.op.bind(
-            step.device.xp, _kernel_attrs(step), self._store, step.path
+        self._namespace[kernel] = step.device.bind(
+            step.op, _kernel_attrs(step), self._store, step.path
         )
         if step.op.single:
             return [f"{self._name(step.outputs[0])} = {kernel}({inputs})"]

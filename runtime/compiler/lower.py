@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from runtime.compiler.program import Block, Step, Value
 from runtime.compiler.reads import make_reads_explicit
 from runtime.compiler.schedule import schedule
+from runtime.compiler.transfer import route
 from runtime.devices import Device
 from runtime.ir import Effect, Function, Node
 from runtime.ops import control_flow, find, state
@@ -60,7 +61,11 @@ class Lowering:
 
     def _variable(self, node: Node) -> Value:
         """Within one store a variable's cell is a constant."""
-        name = node.attrs["shared_name"] or node.name
-        cell = self._store.cell(node.attrs["container"], name)
-        (spec,) = find(node.op).infer((), node.attrs)
+        device, (spec,) = (
+            self._devices[node.device],
+            find(node.op).infer((), node.attrs),
+        )
+        cell = route(find(node.op), device, (), (), [spec]).device.shared_cell(
+            self._store, node
+        )
         return Value(spec._replace(value=cell))

@@ -1,7 +1,8 @@
 """Chooses a device for each node.
 
-Nodes that must share a device form a group. The group gets the first device that
-meets all of its members' requests, or the caller's device if that one does.
+Nodes that must share a device form a group. Of the devices that meet all of its
+members' requests it gets the caller's, or else the first GPU if it has work for one,
+or else the first CPU.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from runtime import dtypes, errors, sites
 from runtime.device_spec import DeviceSpec, parse
 from runtime.devices import Device
 from runtime.ir import Function, Node
-from runtime.ops import find
+from runtime.ops import find, portable
+from runtime.ops.portable import Fit
 
 
 class Placement(NamedTuple):
@@ -53,24 +55,44 @@ class Placer(NamedTuple):
         caller: Device | None = None,
     ) -> dict[str, Placement]:
         """Places the named nodes, and those that they must share a device with."""
-        chosen = {}
+        chosen, has_gpu = {}, any(each.is_gpu for each in self.devices)
         for group in _groups(graph, names):
-            placement = self._place_group(graph, group, caller)
+            fits = {node.name: _fit(graph, node) for node in group} if has_gpu else {}
+            placement = self._place_group(graph, group, fits, caller)
             chosen.update({node.name: placement for node in group})
+            for name, fit in fits.items() if placement.device.is_gpu else ():
+                if fit in (Fit.NEVER, Fit.NO_KERNEL):
+                    chosen[name] = self._on_cpu(graph[name], placement.device)
         return chosen
 
     def match(
-        self, wanted: DeviceSpec, among: Sequence[Device], caller: Device | None = None
+        self, wanted: DeviceSpec, caller: Device | None = None, for_gpu: bool = False
     ) -> Device | None:
-        """Returns the best of `among` for a request, if any will do."""
-        found = [each for each in among if wanted.is_compatible_with(each.spec)]
+        """Returns the best device for a request, if any will do."""
+        found = [each for each in self.devices if wanted.is_compatible_with(each.spec)]
         if not found and self.soft:
             relaxed = wanted.replace(device_type=None, device_index=None)
-            found = [each for each in among if relaxed.is_compatible_with(each.spec)]
-        return caller if caller in found else next(iter(found), None)
+            found = [x for x in self.devices if relaxed.is_compatible_with(x.spec)]
+            for_gpu = for_gpu and wanted.device_type != "CPU"
+        if len(found) < 2:
+            return next(iter(found), None)
+        home = caller or found[0]
+        for_gpu = for_gpu and (caller is None or caller.is_gpu or caller not in found)
+        return min(
+            found,
+            key=lambda x: (x.task != home.task, x.is_gpu != for_gpu, x is not home),
+        )
+
+    def _on_cpu(self, node: Node, gpu: Device) -> Placement:
+        cpu = next(x for x in self.devices if x.task == gpu.task and not x.is_gpu)
+        return Placement(cpu, f"scopes has no kernel of {node.type} for {gpu.name}")
 
     def _place_group(
-        self, graph: Mapping[str, Node], group: list[Node], caller: Device | None
+        self,
+        graph: Mapping[str, Node],
+        group: list[Node],
+        fits: Mapping[str, Fit],
+        caller: Device | None,
     ) -> Placement:
         asking = [
             node for node in group if node.device and not _variable_of(graph, node)
@@ -81,10 +103,12 @@ class Placer(NamedTuple):
                 wanted = wanted.make_merged_spec(parse(node.device))
             elif not self.soft:
                 raise _conflict(group, asking, node)
-        able = [each for each in self.devices if all(map(each.supports, group))]
-        device = self.match(wanted, able, caller)
+        device = self.match(wanted, caller, Fit.ALWAYS in fits.values())
         if device is None:
             raise self._unavailable(group, asking, wanted)
+        for node in asking if device.is_gpu and not self.soft else ():
+            if fits[node.name] is Fit.NEVER and parse(node.device).device_type:
+                raise _not_for_gpu(node)
         if not asking:
             reason = "nothing asked for a device, so it got the default one"
         elif all(parse(node.device).is_compatible_with(device.spec) for node in asking):
@@ -110,11 +134,26 @@ class Placer(NamedTuple):
 
     def advice(self, wanted: DeviceSpec) -> str:
         """Lists the devices, for a request that none of them meets."""
-        helps = not self.soft and self._replace(soft=True).match(wanted, self.devices)
+        helps = not self.soft and self._replace(soft=True).match(wanted)
         return (
-            f"The devices are {', '.join(each.name for each in self.devices)}. "
+            f"The devices are {', '.join(each.label for each in self.devices)}. "
             f"Ask for one of them{', or allow soft placement' if helps else ''}."
         )
+
+
+def _fit(graph: Mapping[str, Node], node: Node) -> Fit:
+    inputs = [graph[name].outputs[index] for name, index in node.inputs]
+    return portable.fit(find(node.op), inputs, node.outputs)
+
+
+def _not_for_gpu(node: Node) -> errors.OpError:
+    return errors.about_node(
+        errors.InvalidArgumentError,
+        node.name,
+        f"cannot place {node.describe()}: a GPU cannot hold strings or call Python, "
+        f"but one was asked for by\n{_requests([node])}"
+        "Ask for the CPU, or allow soft placement.",
+    )
 
 
 def _variable_of(graph: Mapping[str, Node], node: Node) -> str | None:

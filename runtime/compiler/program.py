@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from runtime.devices import Device
+from runtime.devices import HOST, Device, move
 from runtime.ir import Node, Spec
 from runtime.ops import OpDef
+from runtime.ops.portable import is_handle
 
 
 class Value:
     """One tensor. If its spec has a value, it is a constant and no step makes it."""
 
-    __slots__ = ("spec",)
+    __slots__ = ("memory", "spec")
 
-    def __init__(self, spec: Spec) -> None:
-        self.spec = spec
+    def __init__(self, spec: Spec, memory: Device = HOST) -> None:
+        self.spec, self.memory = spec, memory
 
     @property
     def is_constant(self) -> bool:
         return self.spec.value is not None
+
+    def constant(self) -> Any:
+        """Returns a constant's array, copied to its memory, or else its cell."""
+        value = self.spec.value
+        return value if is_handle(self.spec) else move(value, HOST, self.memory)
 
 
 class Step:

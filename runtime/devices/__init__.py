@@ -1,6 +1,7 @@
 """The devices that ops run on."""
 
-from runtime.devices.base import Device
-from runtime.devices.cpu import HOST, cpu_devices
+from runtime.devices.base import HOST, Device, move
+from runtime.devices.cpu import cpu_devices
+from runtime.devices.gpus import gpu_devices
 
-__all__ = ["HOST", "Device", "cpu_devices"]
+__all__ = ["HOST", "Device", "cpu_devices", "gpu_devices", "move"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from runtime import dtypes, shapes
 from runtime.dtypes import DType
 from runtime.formats import limits, protos
+from runtime.formats.table import read_varints
 from runtime.ir import Encoded, Function
 from runtime.shapes import Dims, Shape
 
@@ -85,6 +87,15 @@ def filled_bytes(proto: Any) -> int:
     )
 
 
+def _unpacked(content: bytes, count: int) -> list[bytes]:
+    """Reads strings as TensorFlow sends them: all the lengths, then all the bytes."""
+    lengths, at = read_varints(content, 0, count if content else 0)
+    edges = list(itertools.accumulate(lengths, initial=at))
+    if edges[-1] != len(content):
+        raise ValueError("the lengths of a tensor's strings do not add up")
+    return [content[start:end] for start, end in itertools.pairwise(edges)]
+
+
 def read_tensor(proto: Any) -> Any:
     """Returns a read-only array. One that repeats a single value takes no memory."""
     dtype, shape = dtypes.stored(proto.dtype), read_whole_shape(proto.tensor_shape)
@@ -100,7 +111,8 @@ def read_tensor(proto: Any) -> Any:
         stored = np.frombuffer(content, dtype.numpy.newbyteorder("<"))
         values = stored.astype(dtype.numpy, copy=False)
     elif dtype is dtypes.string:
-        values = np.array(list(proto.string_val) or [b""], object)
+        packed = _unpacked(proto.tensor_content, size)
+        values = np.array(packed or list(proto.string_val) or [b""], object)
     else:
         parts = np.uint16 if dtype is dtypes.float16 else dtype.real_dtype.numpy
         listed = list(_listed(proto, dtype)) or [0] * (1 + dtype.is_complex)

@@ -65,6 +65,10 @@ MESSAGES = {
     " 3 inter_op_thread_pool int32, 5 output_partition_graphs bool,"
     " 7 report_tensor_allocations_upon_oom bool",
     "RunMetadata": "3 partition_graphs *GraphDef",
+    "ClusterDef": "1 job *JobDef",
+    "JobDef": "1 name string, 2 tasks int32>string",
+    "ServerDef": "1 cluster ClusterDef, 2 job_name string, 3 task_index int32,"
+    " 4 default_session_config ConfigProto, 5 protocol string",
     "BundleHeaderProto": "1 num_shards int32, 2 endianness int32, 3 version VersionDef",
     "BundleEntryProto": "1 dtype DataType, 2 shape TensorShapeProto, 3 shard_id int32,"
     " 4 offset int64, 5 size int64, 6 crc32c fixed32, 7 slices *TensorSliceProto",
@@ -148,7 +152,7 @@ _ENUMS = {
         "FULL_TRACE": 3,
     },
 }
-_PACKAGE = "scopes"
+_PACKAGE, _FILE = "scopes", "scopes.proto"
 
 
 def _add_field(owner: Any, path: str, number: int, name: str, kind: str) -> None:
@@ -175,8 +179,7 @@ def _add_field(owner: Any, path: str, number: int, name: str, kind: str) -> None
         field.type_name = f".{_PACKAGE}.{kind}"
 
 
-@functools.cache
-def _build_classes() -> dict[str, Any]:
+def _build(name: str, messages: dict[str, str], pool: Any = None) -> dict[str, Any]:
     from google.protobuf import (  # noqa: PLC0415 - most programs never need it
         descriptor_pb2,
         descriptor_pool,
@@ -184,26 +187,36 @@ def _build_classes() -> dict[str, Any]:
     )
 
     file = descriptor_pb2.FileDescriptorProto(
-        name="scopes.proto", package=_PACKAGE, syntax="proto3"
+        name=name, package=_PACKAGE, syntax="proto3", dependency=[_FILE] if pool else []
     )
     built: dict[str, Any] = {}
-    for path, fields in MESSAGES.items():
+    for path, fields in messages.items():
         parent, _, name = path.rpartition(".")
         siblings = built[parent].nested_type if parent else file.message_type
         built[path] = siblings.add(name=name)
-        for number, field, kind in map(str.split, fields.split(",")):
+        for number, field, kind in map(str.split, filter(None, fields.split(","))):
             _add_field(built[path], path, int(number), field, kind)
-    for path, values in _ENUMS.items():
+    for path, values in () if pool else _ENUMS.items():
         parent, _, name = path.rpartition(".")
         enum = (built[parent] if parent else file).enum_type.add(name=name)
         for label, value in values.items():
             enum.value.add(name=label, number=value)
-    pool = descriptor_pool.DescriptorPool()
+    pool = pool or descriptor_pool.DescriptorPool()
     pool.Add(file)
     found = {
-        path: pool.FindMessageTypeByName(f"{_PACKAGE}.{path}") for path in MESSAGES
+        path: pool.FindMessageTypeByName(f"{_PACKAGE}.{path}") for path in messages
     }
     return {path: message_factory.GetMessageClass(each) for path, each in found.items()}
+
+
+@functools.cache
+def _build_classes() -> dict[str, Any]:
+    return _build(_FILE, MESSAGES)
+
+
+def define(file: str, messages: dict[str, str]) -> dict[str, Any]:
+    """Returns the classes of more messages, which may hold those of this module."""
+    return _build(file, messages, message("GraphDef").DESCRIPTOR.file.pool)
 
 
 _classes: dict[None, dict[str, Any]] = {}

@@ -26,6 +26,11 @@ NEUTRAL: Mapping[str, Collection[Any]] = {
     "multiply_linear_by_lr": (False,),
     **dict.fromkeys(("Tshape", "Tk", "index_type"), (dtypes.int32,)),
 }
+# The only private ops that a graph may hold: those that a master sends its workers.
+_ON_THE_WIRE = frozenset(
+    "_Send _HostSend _Recv _HostRecv _EagerConst _FusedMatMul _FusedConv2D"
+    " _FusedDepthwiseConv2dNative".split()
+)
 # An attr of the wrong kind may trip a shape rule in any of these ways.
 _MALFORMED = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 
@@ -48,8 +53,26 @@ def read_graph(
     return reader.read_nodes(_without_frames(nodes, exposed), {}, replaced)
 
 
+def extend_graph(known: Mapping[str, Node], whole: Any) -> dict[str, Node]:
+    """Like `read_graph`, when `known` was read from the start of the graph `whole`."""
+    is_aligned = len(known) <= len(whole.node) and all(
+        name == node.name for name, node in zip(known, whole.node, strict=False)
+    )
+    if known and is_aligned:
+        added = stored.read_nodes(whole.node[len(known) :], known.keys())
+        if not _has_frames(added):
+            reader = _Reader(whole)
+            stand_ins.note_uses(added, reader.library)
+            return reader.read_nodes(added, known, {})
+    return read_graph(whole)
+
+
+def _has_frames(nodes: Nodes) -> bool:
+    return not stored.FRAME_OPS.isdisjoint(node.plain_op for node in nodes.values())
+
+
 def _without_frames(nodes: Nodes, exposed: Collection[str]) -> Nodes:
-    if stored.FRAME_OPS.isdisjoint(node.plain_op for node in nodes.values()):
+    if not _has_frames(nodes):
         return nodes
     return raise_branches(raise_loops(nodes), exposed)
 
@@ -84,7 +107,7 @@ class _Reader:
             node = node._replace(op="PartitionedCall", attrs={}, decoded={"f": node.op})
         try:
             op = look_up(node.plain_op)
-            if op is None or op.name[0] == "_":
+            if op is None or (op.name[0] == "_" and op.name not in _ON_THE_WIRE):
                 raise _LackingError
             op, attrs = self._read_attrs(op, node, specs)
             outputs = self._infer(op, specs, attrs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtime.formats import limits
@@ -66,7 +66,7 @@ def parse_output(text: str) -> Output:
 
 def read_nodes(
     protos: Iterable[Any],
-    params: Sequence[str] = (),
+    params: Collection[str] = (),
     parse: Callable[[str], Output] = parse_output,
 ) -> Nodes:
     nodes: Nodes = {}

@@ -41,9 +41,13 @@ def write_graph(
     names: Iterable[str] | None = None,
     add_shapes: bool = False,
     unfold: bool = False,
+    written: dict[Function, str] | None = None,
 ) -> Any:
-    """Writes the named nodes, or all of them. `unfold` suits them to TensorFlow."""
-    writer = _Writer()
+    """Writes the named nodes, or all of them. `unfold` suits them to TensorFlow.
+
+    `written` names the functions that the reader has already, and gets the new ones.
+    """
+    writer = _Writer({} if written is None else written, keep_refs=not unfold)
     unfolder = Unfolder(writer.proto, set(graph if unfold else ()), writer.write_node)
     for name in graph if names is None else names:
         node = graph[name]
@@ -59,16 +63,24 @@ def write_graph(
     return writer.proto
 
 
+def write_library(function: Function, suffix: str) -> tuple[str, Any]:
+    """Returns a function's name, and a library whose names all end in `suffix`."""
+    writer = _Writer({}, suffix)
+    return writer.function_name(function), writer.proto.library
+
+
 def _graph_input(source: Output) -> str:
     return f"{source[0]}:{source[1]}" if source[1] > 0 else source[0]
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(
+        self, names: dict[Function, str], suffix: str = "", keep_refs: bool = False
+    ) -> None:
+        self._keep_refs = keep_refs
         self.proto = protos.message("GraphDef")()
         self.proto.versions.producer = PRODUCER
-        self._names: dict[Function, str] = {}
-        self._taken: set[str] = set()
+        self._names, self._taken, self._suffix = names, set(names.values()), suffix
 
     def write_node(
         self,
@@ -85,7 +97,7 @@ class _Writer:
                 value = tuple(
                     g for g in value if g.removeprefix(ir.GROUP_PREFIX) in graph
                 )
-            write_attr(proto.attr[key], key, value, self._function_name)
+            write_attr(proto.attr[key], key, value, self.function_name)
         if ir.ORIGINAL in node.attrs:
             for data in node.attrs[ir.ORIGINAL].functions:
                 function = protos.message("FunctionDef").FromString(data)
@@ -93,9 +105,11 @@ class _Writer:
                     self._taken.add(function.signature.name)
                     self.proto.library.function.append(function)
 
-    def _function_name(self, function: Function) -> str:
+    def function_name(self, function: Function) -> str:
         if function not in self._names:
-            self._names[function] = unused_name(function.name, self._taken)
+            self._names[function] = unused_name(
+                function.name + self._suffix, self._taken
+            )
             self._taken.add(self._names[function])
             self._write_function(function)
         return self._names[function]
@@ -121,10 +135,10 @@ class _Writer:
             return f"{name}:{arg}:{offset}"
 
         # TensorFlow cannot pass references, so one that is only read goes as a value.
-        writes = function.effect is Effect.WRITES
+        by_ref = self._keep_refs or function.effect is Effect.WRITES
         for name, spec in zip(args.values(), function.param_specs, strict=True):
             enum = spec.dtype.as_datatype_enum
-            signature.input_arg.add(name=name, type=enum, is_ref=spec.ref and writes)
+            signature.input_arg.add(name=name, type=enum, is_ref=spec.ref and by_ref)
         for index, spec in enumerate(function.result_specs):
             name = unused_name(f"result{index}", nodes)
             signature.output_arg.add(name=name, type=spec.dtype.as_datatype_enum)

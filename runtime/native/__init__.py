@@ -13,6 +13,7 @@ import sys
 
 from runtime.compiler.emit import Compiled
 from runtime.compiler.program import Block, Step
+from runtime.devices import HOST
 from runtime.native import chains, instructions, loops
 from runtime.ops import reduction
 
@@ -25,14 +26,14 @@ class Native:
 
     def can_fuse(self, step: Step) -> bool:
         if step.op is reduction.SUM:
-            return step.device.runs_host_code and chains.sums_rows(step)
-        return step.device.runs_host_code and instructions.supports(step, vector=True)
+            return step.device.memory is HOST and chains.sums_rows(step)
+        return step.device.memory is HOST and instructions.supports(step, vector=True)
 
     def chain(self, block: Block, python: Compiled) -> chains.Dispatcher:
         return chains.Dispatcher(block, python, self._threads, self._patient)
 
     def can_run_loop(self, step: Step) -> bool:
-        return step.device.runs_host_code and loops.may_be_scalar(step)
+        return step.device.memory is HOST and loops.may_be_scalar(step)
 
     def loop(self, step: Step, cond: Compiled, body: Compiled) -> Compiled:
         return loops.ScalarLoop(step, cond, body, self._patient)

@@ -10,24 +10,38 @@ from runtime.dtypes import DType
 from runtime.formats import bundle
 from runtime.ir import Attrs, Effect
 from runtime.ops.registry import REQUIRED, Array, OpDef, Xp
+from runtime.store import Store
 
 
 def _texts(x: Array) -> list[str]:
     return [text.decode() for text in x.tolist()]
 
 
-def _save(xp: Xp, prefix: Array, names: Array, parts: Array, *arrays: Array) -> None:
+def _path(text: bytes, store: Store) -> str:
+    store.check_path(path := os.fsdecode(text))
+    return path
+
+
+def _save(
+    xp: Xp, prefix: Array, names: Array, parts: Array, *arrays: Array, store: Store
+) -> None:
     rows = zip(_texts(names), arrays, _texts(parts), strict=True)
     bundle.write(
-        os.fsdecode(prefix.item()),
+        _path(prefix.item(), store),
         [bundle.Item(name, x, *bundle.parse_part(part)) for name, x, part in rows],
     )
 
 
 def _restore(
-    xp: Xp, prefix: Array, names: Array, parts: Array, *, dtypes: Sequence[DType]
+    xp: Xp,
+    prefix: Array,
+    names: Array,
+    parts: Array,
+    *,
+    dtypes: Sequence[DType],
+    store: Store,
 ) -> list[Array]:
-    reader, found = bundle.Reader(os.fsdecode(prefix.item())), []
+    reader, found = bundle.Reader(_path(prefix.item(), store)), []
     read = functools.lru_cache(maxsize=1)(
         reader.read
     )  # a variable's parts come together
@@ -61,11 +75,13 @@ RESTORE = OpDef(
 )
 
 
-def _merge(xp: Xp, prefixes: Array, destination: Array, *, attrs: Attrs) -> None:
-    paths = [os.fsdecode(prefix) for prefix in prefixes.ravel().tolist()]
+def _merge(
+    xp: Xp, prefixes: Array, destination: Array, *, attrs: Attrs, store: Store
+) -> None:
+    paths = [_path(prefix, store) for prefix in prefixes.ravel().tolist()]
     if attrs["allow_missing_files"]:
         paths = [path for path in paths if os.path.exists(f"{path}.index")]
-    bundle.merge(paths, os.fsdecode(destination.item()), attrs["delete_old_dirs"])
+    bundle.merge(paths, _path(destination.item(), store), attrs["delete_old_dirs"])
 
 
 MERGE = OpDef(

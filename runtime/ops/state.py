@@ -135,7 +135,7 @@ def _probe(name: str, argument: str) -> OpDef:
         name,
         f"{argument} -> is_initialized: bool",
         lambda _: (),
-        lambda xp, cell: xp.asarray(cell.is_initialized),
+        lambda xp, cell: np.asarray(cell.is_initialized),
         effect=Effect.READS,
     )
 

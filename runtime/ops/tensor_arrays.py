@@ -58,17 +58,21 @@ class TensorArray:
 
 
 class _Gradient(TensorArray):
-    """Sums what is written, and forgets what is read, so that it can be used again."""
+    """Sums what is written. A write where it has been read begins another use of it."""
 
     def __init__(self, forward: TensorArray) -> None:
         super().__init__(forward.size, forward.dtype, forward.shape, False)
         self.shape_at = forward.shape_at  # type: ignore[method-assign]
+        self._taken: set[int] = set()
 
     def read(self, xp: Xp, index: int, declared: Shape = None) -> Array:
-        item = self.items.pop(self.check(index), None)
-        return self.blank(xp, index, declared) if item is None else item
+        self._taken.add(index)
+        return super().read(xp, index, declared)
 
     def write(self, index: int, item: Array) -> None:
+        if index in self._taken:
+            self.items = {i: x for i, x in self.items.items() if i not in self._taken}
+            self._taken.clear()
         known = self.items.get(self.check(index))
         self.items[index] = item if known is None else known + item
 

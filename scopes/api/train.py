@@ -1,6 +1,7 @@
 """The names of `train`, which load on first use."""
 
 from scopes.distribute.cluster import ClusterSpec
+from scopes.distribute.server import Server
 from scopes.saving.checkpoints import (
     get_checkpoint_state,
     latest_checkpoint,

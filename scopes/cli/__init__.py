@@ -110,7 +110,34 @@ def _parser() -> argparse.ArgumentParser:
             type=lambda text: text.split(","),
             help="which MetaGraph of a SavedModel, as in serve,gpu",
         )
+    _add_serve(command("serve", "serve.serve", "run one task of a cluster"))
     return parser
+
+
+def _add_serve(serve: argparse.ArgumentParser) -> None:
+    serve.epilog = (
+        "SCOPES_TOKEN, SCOPES_TLS_CERTIFICATE, SCOPES_TLS_KEY, SCOPES_TLS_AUTHORITY and "
+        "SCOPES_TLS_MUTUAL give the credentials."
+    )
+    add = serve.add_argument
+    add(
+        "--cluster", metavar="FILE", help="JSON with each job's addresses; or TF_CONFIG"
+    )
+    add("--job", help="this task's job")
+    add("--task", type=int, help="this task's number in its job")
+    add(
+        "--bind-address", metavar="HOST:PORT", help="listen here, not at the task's own"
+    )
+    add("--file-root", metavar="FOLDER", help="the only folder that graphs may touch")
+    add(
+        "--allow-insecure",
+        action="store_true",
+        default=None,
+        help="let other machines connect without credentials",
+    )
+    add("--max-sessions", type=int, help="the most that may be open")
+    add("--max-message-bytes", type=int, help="the most in one request")
+    add("--idle-timeout", type=float, help="seconds until a lost client's Session ends")
 
 
 def main(argv: Sequence[str] | None = None) -> None:

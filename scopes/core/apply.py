@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from runtime import dtypes
-from runtime.devices import HOST
 from runtime.ir import Attrs
 from runtime.ops import OpDef, array, basic, control_flow
 from scopes.core import modes
@@ -40,7 +39,7 @@ def apply(
                 break
         else:
             if frame.scope is NO_SCOPE and op.single:
-                return EAGER.execute(op, inputs, attrs, HOST)
+                return EAGER.execute(op, inputs, attrs, None)
             return _run(frame, op, inputs, attrs)
     elif inputs and type(inputs[0]) is GraphTensor and inputs[0].owner is builder:
         return _build(frame, builder, op, inputs, attrs, name)
@@ -55,7 +54,7 @@ def apply(
 
 def _run(frame: Frame, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None) -> Any:
     stacks = frame.stacks(EAGER)
-    device = EAGER.device_for(op, inputs, attrs, stacks) if stacks.devices else HOST
+    device = EAGER.device_for(op, inputs, attrs, stacks) if stacks.devices else None
     if attrs and op in control_flow.CALL:
         result = EAGER.call(attrs["f"], inputs, device)
     else:
@@ -127,7 +126,7 @@ def from_array(value: Any, name: str | None = None) -> Tensor:
     if builder is not EAGER:
         return _build(frame, builder, basic.CONST, (), attrs, name)
     device = EAGER.device_for(basic.CONST, (), attrs, frame.stacks(EAGER))
-    return EagerTensor(device.from_host(value), dtype, device)
+    return EAGER.constant(value, dtype, device)
 
 
 def convert_to_tensor(

@@ -12,12 +12,14 @@ from typing import Any
 from runtime import device_spec, errors, sites
 from runtime.cache import BoundedCache
 from runtime.compiler.place import Placer
-from runtime.devices import HOST, Device, cpu_devices
+from runtime.compiler.transfer import Route, route
+from runtime.devices import HOST, Device, cpu_devices, gpu_devices, move
 from runtime.dtypes import DType, resource
 from runtime.executor import Environment, Plan, never_stop
 from runtime.formats import protos
-from runtime.ir import Attrs, Function
-from runtime.ops import OpDef
+from runtime.ir import Attrs, Function, Spec
+from runtime.ops import OpDef, basic, portable
+from runtime.ops.portable import Fit
 from runtime.ops.registry import KERNEL_ERRORS, quiet
 from runtime.store import Store
 from scopes.core.operation import public_attr
@@ -25,6 +27,8 @@ from scopes.core.stacks import EMPTY, Stacks
 from scopes.core.tensor import EagerHandle, EagerTensor
 
 _dtype_of, _array_of = operator.attrgetter("dtype"), operator.attrgetter("array")
+_kind_of = operator.attrgetter("dtype", "place")
+_ANYWHERE = device_spec.DeviceSpec()
 
 
 class EagerOp:
@@ -56,33 +60,44 @@ class EagerOp:
 
 
 class EagerContext:
+    """`execute` and `call` take None for the device if no scope asked for one."""
+
     building_function = False
     base_stacks = EMPTY
 
     def __init__(self) -> None:
-        # Each seeded op has a stream, and eager code may make ops for ever.
-        store = Store(max_streams=4096)
-        self.environment = Environment(Placer(cpu_devices(1), soft=True), store)
         self.seed: int | None = None
         self.soft_was_set = False  # if not, soft placement is for eager mode alone
         self.op_seeds = random.Random()
-        self._kernels: BoundedCache[tuple[Any, tuple[DType, ...]]] = BoundedCache(8192)
-        self._plans: weakref.WeakKeyDictionary[Function, dict[Device, Plan]]
+        self._kernels: BoundedCache[Any] = BoundedCache(8192)
+        self._plans: weakref.WeakKeyDictionary[Function, dict[Hashable, Plan]]
         self._plans = weakref.WeakKeyDictionary()
+        self.has_one_memory = False  # which is not known until devices are looked for
+        self.execute = self._execute_anywhere
+
+    @functools.cached_property
+    def environment(self) -> Environment:
+        placer = Placer(cpu_devices(1) + gpu_devices(), soft=True)
+        if all(each.memory is HOST for each in placer.devices):
+            self.has_one_memory, self.execute = True, self._execute_on_host
+        # Each seeded op has a stream, and eager code may make ops for ever.
+        return Environment(placer, Store(max_streams=4096))
 
     def configure(self, **changes: Any) -> None:
         self.environment = self.environment._replace(**changes)
+        if any(each.memory is not HOST for each in self.environment.placer.devices):
+            self.has_one_memory, self.execute = False, self._execute_anywhere
         self._kernels.clear()
         self._plans.clear()
 
     def device_for(
         self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, stacks: Stacks
-    ) -> Device:
-        return self.locate(op, inputs, attrs, stacks)[0] if stacks.devices else HOST
+    ) -> Device | None:
+        return self.locate(op, inputs, attrs, stacks)[0] if stacks.devices else None
 
     def locate(
         self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, stacks: Stacks
-    ) -> tuple[Device, Stacks]:
+    ) -> tuple[Device | None, Stacks]:
         def ask(function: Callable[[EagerOp], Any], device: str) -> Any:
             return function(EagerOp(op, inputs, op.complete(attrs), device=device))
 
@@ -91,7 +106,9 @@ class EagerContext:
             name, stacks = stacks.choose_device(ask)
         wanted = device_spec.parse(name)
         placer = self.environment.placer
-        if device := placer.match(wanted, placer.devices):
+        if not name:
+            return None, stacks
+        if device := placer.match(wanted, for_gpu=True):
             return device, stacks
         raise errors.InvalidArgumentError(
             None,
@@ -101,10 +118,11 @@ class EagerContext:
             f"{stacks.account_for_device()}. {placer.advice(wanted)}",
         )
 
-    def execute(
-        self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, device: Device
+    def _execute_on_host(
+        self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, device: Any
     ) -> Any:
         """Returns the output of an op that has just one, and otherwise a list."""
+        device = device or HOST
         key: tuple[Any, ...]
         arrays: tuple[Any, ...]
         if len(inputs) == 2:  # worth a case of its own, being so common
@@ -118,41 +136,94 @@ class EagerContext:
         if attrs:
             key += tuple(attrs.items())
         try:
-            kernel, types = self._kernels.get(key) or self._bind(
-                key, op, inputs, attrs, device
+            kernel, types = self._kernels.get(key) or self._kernels.add(
+                key, self._bind(op, inputs, attrs, device)
             )
             result = quiet().run(kernel, *arrays)
         except KERNEL_ERRORS as error:
-            given = [x.dtype for x in inputs]
-            kind, cause = op.diagnose(error, given, arrays, op.complete(attrs))
-            where = sites.describe(sites.user_site())
-            raise kind(None, None, f"{op.name} at {where} failed: {cause}") from None
+            raise _failure(error, op, inputs, attrs) from None
         if op.single:
             return EagerTensor(result, types[0], device)
         return [EagerTensor(result[i], dtype, device) for i, dtype in enumerate(types)]
 
+    def _execute_anywhere(
+        self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, device: Any
+    ) -> Any:
+        """Like `_execute_on_host`, but first copies the inputs to where they are needed."""
+        key = (op, device, *map(_kind_of, inputs), *(attrs or {}).items())
+        try:
+            kernel, types, memories, places = self._kernels.get(
+                key
+            ) or self._kernels.add(key, self._route(op, inputs, attrs, device))
+            arrays = [
+                move(x.array, x.place.memory, memory)
+                for x, memory in zip(inputs, memories, strict=True)
+            ]
+            result = quiet().run(kernel, *arrays)
+        except KERNEL_ERRORS as error:
+            raise _failure(error, op, inputs, attrs) from None
+        if op.single:
+            return EagerTensor(result, types[0], places[0])
+        return [EagerTensor(result[i], types[i], x) for i, x in enumerate(places)]
+
+    def _route(
+        self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, asked: Any
+    ) -> tuple[Any, ...]:
+        typed = op.with_type_attrs(tuple(x.dtype for x in inputs), op.complete(attrs))
+        held = typed.get("element_dtype")  # by a list
+        outputs = [
+            Spec(dtype, None, element=held and Spec(held, None))
+            for dtype in op.signature.output_dtypes(typed)
+        ]
+        device, memories, made = self.settle(op, inputs, outputs, asked)
+        places = [device if each is device.memory else each for each in made]
+        return *self._bind(op, inputs, attrs, device), memories, places
+
+    def settle(
+        self, op: OpDef, inputs: Sequence[Any], outputs: Sequence[Spec], asked: Any
+    ) -> Route:
+        """Returns where an op runs, given the device that was asked for, if any."""
+        placer, specs = self.environment.placer, [x.spec for x in inputs]
+        device = asked or placer.match(_ANYWHERE, for_gpu=True) or HOST
+        fit = portable.fit(op, specs, outputs) if device.is_gpu else None
+        if asked and fit is Fit.NEVER and not placer.soft and not device.is_remote:
+            raise ValueError(
+                f"{asked.name} cannot hold strings or call Python. Ask for the CPU, "
+                "or allow soft placement."
+            )
+        found = route(op, device, specs, [x.place.memory for x in inputs], outputs)
+        is_named = (
+            asked and not asked.is_remote and fit not in (Fit.NEVER, Fit.NO_KERNEL)
+        )
+        if found.device.memory is HOST and not is_named:
+            return found._replace(device=HOST)
+        return found
+
     def _bind(
-        self,
-        key: Hashable,
-        op: OpDef,
-        inputs: Sequence[Any],
-        attrs: Attrs | None,
-        device: Device,
+        self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, device: Device
     ) -> tuple[Any, tuple[DType, ...]]:
         attrs = op.with_type_attrs(tuple(x.dtype for x in inputs), op.complete(attrs))
         if not op.has_kernel or op.ref_inputs:
             raise ValueError("this op works only in a graph")
-        kernel = op.bind(device.xp, attrs, self.environment.store, op.name)
+        kernel = device.bind(op, attrs, self.environment.store, op.name)
         if self.environment.log_placement:
             kernel = functools.partial(_announce, op, device, kernel)
-        return self._kernels.add(key, (kernel, op.signature.output_dtypes(attrs)))
+        return kernel, op.signature.output_dtypes(attrs)
+
+    def constant(self, value: Any, dtype: DType, device: Device | None) -> EagerTensor:
+        if not self.has_one_memory:
+            device = self.settle(basic.CONST, (), [Spec(dtype, None)], device).device
+            value = device.from_host(value)
+        return EagerTensor(value, dtype, device or HOST)
 
     def call(
-        self, function: Function, inputs: Sequence[Any], device: Device
+        self, function: Function, inputs: Sequence[Any], device: Device | None
     ) -> list[EagerTensor]:
+        memories = () if self.has_one_memory else [x.place.memory for x in inputs]
         plans = self._plans.get(function) or self._plans.setdefault(function, {})
-        plan = plans.get(device) or plans.setdefault(
-            device, Plan(function, self.environment, device, (function.name,))
+        key = (device, *memories) if memories else device
+        plan = plans.get(key) or plans.setdefault(
+            key, self._compile(function, device, memories)
         )
         arrays = plan.run(never_stop, [x.array for x in inputs])
         return [
@@ -162,11 +233,27 @@ class EagerContext:
             for array, spec, place in zip(arrays, plan.specs, plan.devices, strict=True)
         ]
 
+    def _compile(self, function: Function, device: Any, memories: Any) -> Any:
+        if device and device.is_remote and (whole := device.adopt(function, memories)):
+            return whole
+        return Plan(
+            function, self.environment, device, (function.name,), False, memories
+        )
+
+
+def _failure(
+    error: Exception, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None
+) -> errors.OpError:
+    given, arrays = [x.dtype for x in inputs], [x.array for x in inputs]
+    kind, cause = op.diagnose(error, given, arrays, op.complete(attrs))
+    where = sites.describe(sites.user_site())
+    return kind(None, None, f"{op.name} at {where} failed: {cause}")
+
 
 def _announce(
     op: OpDef, device: Device, kernel: Callable[..., Any], *arrays: Any
 ) -> Any:
-    print(f"Executing op {op.name} in device {device.name}")
+    print(f"Executing op {op.name} in device {device.label}")
     return kernel(*arrays)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from runtime import dtypes, shapes, sites
-from runtime.devices import Device
+from runtime.devices import HOST, Device, move
 from runtime.dtypes import DType
 from runtime.ir import Output, Spec
 from scopes.core.frame import default_session
@@ -262,29 +262,36 @@ class EagerTensor(Tensor):
     def spec(self) -> Spec:  # type: ignore[override]
         if self.dtype is dtypes.variant or self.dtype is dtypes.resource:
             return Spec(self.dtype, ())
-        return Spec(self.dtype, self.array.shape, self.array)
+        is_here = isinstance(self.array, np.ndarray | np.generic)
+        return Spec(self.dtype, self.array.shape, self.array if is_here else None)
 
     @property
     def device(self) -> str:
         return self.place.name
+
+    @property
+    def backing_device(self) -> str:
+        """The device whose memory holds it, which for integers may be the CPU."""
+        return (self.place.memory if self.place.is_gpu else self.place).name
 
     def numpy(self) -> Any:
         """Returns a copy of the value: an array, or a scalar for rank 0."""
         return self.place.to_host(self.array)[()]
 
     def concrete(self, use: str) -> Any:
-        return self.array
+        return move(self.array, self.place.memory, HOST)
 
     def __len__(self) -> int:
         if not self.array.ndim:
             raise TypeError("a scalar has no len()")
-        return len(self.array)
+        return self.array.shape[0]
 
     def __hash__(self) -> int:
         raise TypeError("an eager tensor is unhashable. Use tensor.ref() as the key.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EagerTensor, (self.array, self.dtype, self.place)
+        place = HOST if self.place.is_remote else self.place
+        return _restore, (self.concrete("array"), self.dtype, place)
 
     def __format__(self, spec: str) -> str:
         return format(self.numpy(), spec)
@@ -295,6 +302,10 @@ class EagerTensor(Tensor):
     def __str__(self) -> str:
         value = show(self, str)
         return f"tf.Tensor({value}, shape={self.shape}, dtype={self.dtype.name})"
+
+
+def _restore(array: Any, dtype: DType, place: Device) -> EagerTensor:
+    return EagerTensor(move(array, HOST, place.memory), dtype, place)
 
 
 def show(tensor: EagerTensor, form: Callable[[Any], str] = repr) -> str:

@@ -1,1 +1,5 @@
-"""Clusters, and the placement of ops on their tasks."""
+"""Servers, and clusters of them."""
+
+from scopes import _namespaces
+
+__getattr__, __dir__ = _namespaces.attach(__name__, "", "scopes.api.distribute")

@@ -6,6 +6,8 @@ import operator
 from collections.abc import Mapping
 from typing import Any
 
+from runtime.formats import protos
+
 
 class ClusterSpec:
     """Maps each job to a list of addresses, or to a dict from task numbers to them.
@@ -18,6 +20,9 @@ class ClusterSpec:
     def __init__(self, cluster: Mapping[str, Any] | ClusterSpec) -> None:
         if isinstance(cluster, ClusterSpec):
             cluster = cluster.as_dict()
+        elif hasattr(cluster, "DESCRIPTOR"):
+            jobs = protos.adopt("ClusterDef", cluster, "cluster").job
+            cluster = {job.name: dict(job.tasks) for job in jobs}
         if not isinstance(cluster, Mapping):
             raise TypeError(f"a cluster maps jobs to their tasks, unlike {cluster!r}")
         self._jobs = {job: _numbered(job, tasks) for job, tasks in cluster.items()}
@@ -53,6 +58,10 @@ class ClusterSpec:
             job: dict(tasks) if None in (listed := self.job_tasks(job)) else listed
             for job, tasks in self._jobs.items()
         }
+
+    def as_cluster_def(self) -> Any:
+        jobs = [{"name": job, "tasks": self._jobs[job]} for job in sorted(self._jobs)]
+        return protos.message("ClusterDef")(job=jobs)
 
     def __bool__(self) -> bool:
         return bool(self._jobs)

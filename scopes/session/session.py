@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from runtime import errors
 from runtime.cache import BoundedCache
-from runtime.compiler.place import Placement
-from runtime.executor import with_timeout
+from runtime.compiler.place import Placement, Placer
+from runtime.compiler.prune import prune
+from runtime.executor import Plan, with_timeout
 from runtime.ir import postorder
 from scopes.core import modes, nest
 from scopes.core.frame import Scope, current
@@ -39,6 +42,13 @@ class _DefaultSession(Scope):
         return self.session
 
 
+@functools.cache
+def _client() -> Any:
+    from runtime.distributed import client  # noqa: PLC0415 - it imports gRPC
+
+    return client
+
+
 def _has_parts(value: Any) -> bool:
     return nest.is_nested(value) or isinstance(value, nest.Composite)
 
@@ -57,7 +67,8 @@ class Session:
     """Runs parts of a graph, for any number of threads at once.
 
     As a context manager it becomes the default Session, makes its graph the default
-    graph, and closes at the end.
+    graph, and closes at the end. With a `target` such as `"grpc://host:port"` it runs on
+    that server, whose variables outlive it.
 
     >>> with tf.Graph().as_default(), v1.Session() as session:
     ...     x = v1.placeholder(tf.int32, [])
@@ -66,26 +77,50 @@ class Session:
     """
 
     def __init__(
-        self, target: str = "", graph: Graph | None = None, config: Any = None
+        self,
+        target: str = "",
+        graph: Graph | None = None,
+        config: Any = None,
+        *,
+        credentials: Any = None,
     ) -> None:
-        if target:
-            message = f"scopes runs Sessions only in this process, not at {target!r}"
-            raise errors.UnimplementedError(None, None, message)
         if not isinstance(graph, Graph | None):
             raise TypeError(f"graph must be a Graph, not {graph!r}")
         self.graph = graph or modes.get_default_graph()
         self.sess_str = target
         self._environment, self._timeout = settings.environment_for(config)
+        self._connection: Any = None
+        if target:
+            self._connection = _client().Connection(
+                os.fsdecode(target), settings.checked_config(config), credentials
+            )
         self._steps: BoundedCache[Step] = BoundedCache(_MAX_PLANS)
         self._switch = _Switch()
         self._poll = self._switch.poll
         self._scopes: contextlib.ExitStack | None = None
-        if self._environment.log_placement:
+        if self._environment.log_placement and not target:
             print(
-                "Device mapping:",
-                *(each.name for each in self.list_devices()),
-                sep="\n",
+                "Device mapping:", *(x.label for x in self._placer().devices), sep="\n"
             )
+
+    @staticmethod
+    def reset(
+        target: str,
+        containers: Sequence[str] | None = None,
+        config: Any = None,
+        *,
+        credentials: Any = None,
+    ) -> None:
+        """Ends the Sessions at `target`, and uninitializes the variables of its cluster.
+
+        Only those in `containers` are, or without any, those in the default container.
+        """
+        if not target:
+            raise ValueError("reset needs the target of a server")
+        if isinstance(containers, str | bytes):
+            raise TypeError(f"containers must be a list of names, not {containers!r}")
+        config = settings.checked_config(config)
+        _client().reset(os.fsdecode(target), containers or (), config, credentials)
 
     @property
     def graph_def(self) -> Any:
@@ -95,11 +130,14 @@ class Session:
     def _closed(self) -> bool:
         return self._switch.is_closed
 
+    def _placer(self) -> Placer:
+        placer = self._environment.placer
+        if self._connection:
+            return placer._replace(devices=self._connection.devices())
+        return placer
+
     def list_devices(self) -> list[DeviceAttributes]:
-        return [
-            DeviceAttributes(x.name, x.device_type)
-            for x in self._environment.placer.devices
-        ]
+        return [DeviceAttributes(x.name, x.device_type) for x in self._placer().devices]
 
     def placement(self, op: Operation) -> Placement:
         """Returns where a run of `op` would put it."""
@@ -107,7 +145,7 @@ class Session:
         needed = postorder(
             [self.graph.as_operation(op).name], lambda name: nodes[name].predecessors()
         )
-        return self._environment.placer.decide(nodes, needed)[op.name]
+        return self._placer().decide(nodes, needed)[op.name]
 
     def run(
         self,
@@ -150,8 +188,11 @@ class Session:
                     return self._run_parts(
                         fetches, feeds, values, options, run_metadata
                     )
-                step = self._steps.add(
-                    key, Step(self.graph, self._environment, *key[:3])
+                make_plan = functools.partial(self._plan, timeout > 0)
+                step = self._steps.add(key, Step(self.graph, fetches, feeds, make_plan))
+            if self._connection:
+                return step.run(
+                    _client().Control(timeout, options, run_metadata), values
                 )
             results = step.run(
                 with_timeout(poll, timeout) if timeout > 0 else poll, values
@@ -162,6 +203,11 @@ class Session:
         if run_metadata is not None and options and options.output_partition_graphs:
             settings.report_partitions(step.plan.placed, run_metadata)
         return results
+
+    def _plan(self, poll_often: bool, *run: Any) -> Any:
+        if self._connection:
+            return self._connection.plan(*run)
+        return Plan(prune(*run), self._environment, poll_often=poll_often)
 
     def _run_parts(
         self, fetches: tuple[Any, ...], feeds: tuple[Any, ...], values: Any, *rest: Any
@@ -211,6 +257,8 @@ class Session:
         self._switch.is_closed = True
         self._steps.clear()
         self._environment.store.clear()
+        if self._connection:
+            self._connection.close()
 
     def __enter__(self) -> Session:
         if self._scopes is not None:
@@ -240,9 +288,14 @@ class InteractiveSession(Session):
     """
 
     def __init__(
-        self, target: str = "", graph: Graph | None = None, config: Any = None
+        self,
+        target: str = "",
+        graph: Graph | None = None,
+        config: Any = None,
+        *,
+        credentials: Any = None,
     ) -> None:
-        super().__init__(target, graph, config)
+        super().__init__(target, graph, config, credentials=credentials)
         home = current().home
         self._installed: list[tuple[list[Any], Any]] = [
             (home.interactive_sessions, self)

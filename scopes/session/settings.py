@@ -21,10 +21,9 @@ def environment_for(config: Any) -> tuple[Environment, int]:
     default = EAGER.environment
     if config is None:
         soft = default.placer.soft and (EAGER.soft_was_set or modes.executing_eagerly())
-        return default._replace(
-            placer=default.placer._replace(soft=soft), store=Store()
-        ), 0
-    config = protos.adopt("ConfigProto", config, "config")
+        local = tuple(each for each in default.placer.devices if not each.is_remote)
+        return default._replace(placer=Placer(local, soft), store=Store()), 0
+    config = checked_config(config)
     count = config.device_count.get("CPU", 1)
     if count < 1:
         raise errors.NotFoundError(
@@ -34,6 +33,12 @@ def environment_for(config: Any) -> tuple[Environment, int]:
     threads = max(config.intra_op_parallelism_threads, 0)
     environment = Environment(placer, Store(), threads, config.log_device_placement)
     return environment, config.operation_timeout_in_ms
+
+
+def checked_config(config: Any) -> Any:
+    if config is None:
+        return protos.message("ConfigProto")()
+    return protos.adopt("ConfigProto", config, "config")
 
 
 def checked_options(options: Any) -> Any:

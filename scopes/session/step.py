@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from runtime import dtypes, shapes
-from runtime.compiler.prune import prune
-from runtime.executor import Environment, Plan, Poll
 from runtime.ops.registry import quiet
 from scopes.core.arrays import to_array
 from scopes.core.graph import Graph
@@ -72,27 +70,26 @@ class Step:
     def __init__(
         self,
         graph: Graph,
-        environment: Environment,
         fetches: Sequence[Any],
         feeds: Sequence[Any],
-        poll_often: bool,
+        make_plan: Callable[..., Any],
     ) -> None:
+        """`make_plan` takes the nodes, the feeds, the fetches and the targets."""
         elements = [resolve_fetch(graph, fetch) for fetch in fetches]
         self._feeds = [resolve_feed(graph, key) for key in feeds]
         if len(set(map(id, self._feeds))) < len(feeds):
             raise ValueError(f"a tensor is fed twice among {list(feeds)!r}")
         self._is_op = [isinstance(each, Operation) for each in elements]
         self._has_ops = any(self._is_op)
-        function = prune(
+        self.plan = make_plan(
             graph.snapshot(),
             [x.output for x in self._feeds],
             [each.output for each in elements if isinstance(each, GraphTensor)],
             [each.name for each in elements if isinstance(each, Operation)],
         )
-        self.plan = Plan(function, environment, poll_often=poll_often)
         self._accepted: list[Any] = [None] * len(feeds)  # each one's last good layout
 
-    def run(self, poll: Poll, values: Any) -> list[Any]:
+    def run(self, control: Any, values: Any) -> list[Any]:
         """Returns a value for each fetch, which is None for an op."""
         arrays, accepted = list(values), self._accepted
         for index, value in enumerate(arrays):
@@ -103,7 +100,7 @@ class Step:
                 array = arrays[index] = _fed_array(self._feeds[index], value)
                 if not array.dtype.hasobject:
                     accepted[index] = array.dtype, array.shape
-        results = self.plan.fetch(poll, arrays)
+        results = self.plan.fetch(control, arrays)
         if not self._has_ops:
             return results
         fetched = iter(results)

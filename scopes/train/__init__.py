@@ -2,4 +2,9 @@
 
 from scopes import _namespaces
 
-__getattr__, __dir__ = _namespaces.attach(__name__, "", "scopes.api.train")
+__getattr__, __dir__ = _namespaces.attach(
+    __name__,
+    "",
+    "scopes.api.train",
+    _namespaces.messages("ClusterDef JobDef ServerDef"),
+)

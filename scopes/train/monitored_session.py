@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from typing import Any
 
 from runtime import errors
 from scopes.core import modes
+from scopes.platform import logs
 from scopes.session.session import Session
 from scopes.train import hooks as standard_hooks
 from scopes.train.coordinator import Coordinator
 from scopes.train.hooks import SessionRunArgs, SessionRunContext, SessionRunValues
-from scopes.train.session_manager import Scaffold, SessionManager
+from scopes.train.session_manager import LOST, Scaffold, SessionManager
+
+_RECOVERY_SECONDS = 7200
 
 
 class ChiefSessionCreator:
@@ -88,10 +92,21 @@ class MonitoredSession:
         self._open()
 
     def _open(self) -> None:
-        with self.graph.as_default():
-            self._session, self._coord = self._creator.create_session(), Coordinator()
-        for hook in self._hooks:
-            hook.after_create_session(self._session, self._coord)
+        """Waits for lost tasks to come back, as long as a worker waits for its chief."""
+        deadline = time.monotonic() + _RECOVERY_SECONDS
+        while True:
+            try:
+                with self.graph.as_default():
+                    self._session = self._creator.create_session()
+                self._coord = Coordinator()
+                for hook in self._hooks:
+                    hook.after_create_session(self._session, self._coord)
+                return
+            except LOST as error:
+                if time.monotonic() > deadline:
+                    raise
+                logs.info("a task is lost, so the Session is made again: %s", error)
+                time.sleep(0.5)
 
     def raw_session(self) -> Session:
         return self._session
@@ -111,7 +126,7 @@ class MonitoredSession:
                 return self._run_hooked(
                     SessionRunArgs(fetches, feed_dict, options), run_metadata
                 )
-            except (errors.AbortedError, errors.UnavailableError):
+            except LOST:
                 self._session.close()
                 self._open()
 

@@ -18,6 +18,8 @@ from scopes.session.session import Session
 from scopes.summary import ops as summary
 from scopes.variables import collections
 
+LOST = (errors.AbortedError, errors.UnavailableError)  # what losing a task raises
+
 
 class SessionManager:
     """Restores a model if it has a checkpoint, and otherwise initializes it."""
@@ -83,19 +85,25 @@ class SessionManager:
     ) -> Session:
         """Returns a Session once a chief has initialized the variables at `master`."""
         deadline = time.monotonic() + max_wait_secs
-        while unready := self._unready(session := Session(master, self._graph, config)):
+        pause = 0.05  # it grows, so that a quick chief is noticed quickly
+        while True:
+            session = Session(master, self._graph, config)
+            try:
+                if not (unready := self._unready(session)):
+                    return session
+                cause = f"{unready} stayed uninitialized"
+            except (*LOST, errors.FailedPreconditionError) as error:
+                unready, cause = [], str(error)
             session.close()
             if not master:
                 raise RuntimeError(
-                    f"only a chief can initialize {unready}, and without a master "
-                    "none can reach them"
+                    f"only a chief can initialize {unready or 'the variables'}, and "
+                    "without a master none can reach them"
                 )
-            if time.monotonic() + self._pause > deadline:
-                raise errors.DeadlineExceededError(
-                    None, None, f"{unready} stayed uninitialized"
-                )
-            time.sleep(self._pause)
-        return session
+            pause = min(2 * pause, self._pause, 2)
+            if time.monotonic() + pause > deadline:
+                raise errors.DeadlineExceededError(None, None, cause)
+            time.sleep(pause)
 
 
 def _local_init() -> Operation:

@@ -10,7 +10,6 @@ from typing import Any
 from runtime import shapes, sites
 from runtime.ir import Attrs, Spec
 from runtime.ops import state as ops
-from runtime.store import Cell
 from scopes.control_flow import cond
 from scopes.core import modes
 from scopes.core.apply import apply, convert_to_tensor
@@ -142,12 +141,14 @@ class Variable(Operand, metaclass=Creatable):
     def _create_eagerly(self, name: str, value: Tensor, attrs: Attrs) -> None:
         stacks = current().stacks(EAGER)
         name = name[:-1] if name.endswith("/") else stacks.prefix + name
-        device, origin = EAGER.locate(ops.VAR_HANDLE, (), attrs, stacks)
+        asked, origin = EAGER.locate(ops.VAR_HANDLE, (), attrs, stacks)
+        spec = ops.handle_spec(**attrs)
+        device = EAGER.settle(ops.VAR_HANDLE, (), [spec], asked).device
         self._adopt(
-            EagerHandle(Cell(name), ops.handle_spec(**attrs), device), f"{name}:0"
+            EagerHandle(device.new_cell(name, attrs), spec, device), f"{name}:0"
         )
         self.origin = origin, sites.user_site()
-        self.handle.array.assign(value.concrete("array"))
+        EAGER.execute(ops.ASSIGN.resource, (self.handle, value), None, device)
 
     def _create_in_graph(
         self, scope: str, value: Tensor, attrs: Attrs, as_ref: bool
@@ -255,7 +256,12 @@ class Variable(Operand, metaclass=Creatable):
     def numpy(self) -> Any:
         if self.owner is not None or not modes.executing_eagerly():
             raise NotImplementedError("numpy() works only in eager mode")
-        return self.handle.place.to_host(self.handle.array.read())[()]
+        return self._read_eagerly().numpy()
+
+    def _read_eagerly(self) -> EagerTensor:
+        """Reads it whatever the mode, and unseen by tapes."""
+        attrs = {"dtype": self.dtype}
+        return EAGER.execute(ops.READ, (self.handle,), attrs, self.handle.place)
 
     def is_initialized(self, name: str | None = None) -> Tensor:
         return apply(ops.IS_INITIALIZED[self.is_ref], (self.handle,), None, name)
@@ -416,8 +422,7 @@ class Variable(Operand, metaclass=Creatable):
         text = f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}"
         if self.owner is not None:
             return text + ">"
-        value = EagerTensor(self.handle.array.read(), self.dtype, self.handle.place)
-        return f"{text}, numpy={show(value)}>"
+        return f"{text}, numpy={show(self._read_eagerly())}>"
 
 
 class _Updated(Variable):

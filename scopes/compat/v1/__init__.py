@@ -117,7 +117,7 @@ __getattr__, __dir__ = _namespaces.attach(
     " layers linalg logging losses math metrics nn random saved_model sparse summary train",
     "scopes.compat.v1.wide",
     _namespaces.modules(
-        "bitwise compat config dtypes errors io nest raw_ops signal strings test"
+        "bitwise compat config distribute dtypes errors io nest raw_ops signal strings test"
     )
     | _namespaces.messages(
         "AttrValue ConfigProto Event GPUOptions GraphDef GraphOptions HistogramProto "

@@ -70,5 +70,5 @@ from scopes.train.steps import (
 from scopes.train.supervisor import Supervisor
 
 __getattr__, __dir__ = _namespaces.attach(
-    __name__, "", computed=_namespaces.messages("SaverDef")
+    __name__, "", computed=_namespaces.messages("ClusterDef JobDef SaverDef ServerDef")
 )

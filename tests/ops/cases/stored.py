@@ -45,9 +45,7 @@ def fused_grad(tf, version, g, x, is_training):
 def through_array(tf, x, how):
     """Doubles the rows of `x` on their way through one of TensorFlow 1's arrays."""
     raw, dtype = tf.raw_ops, {"dtype": x.dtype}
-    if (
-        tf.__name__ == "tensorflow"
-    ):  # which has these only in graphs: see test_exchange.py
+    if tf.__name__ == "tensorflow":  # which has these only in graphs
         return x + x
     handle, flow = raw.TensorArrayV3(size=2, **dtype)
 
@@ -81,7 +79,19 @@ def held(tf, x):
     return tf.Variable(x, shape=tf.TensorShape(None)).handle
 
 
+def gathered(tf, x, i):
+    """Returns rows of a variable, and the gradient of their squares."""
+    v = tf.Variable(tf.cast(x, tf.float64), shape=tf.TensorShape(None))
+    with tf.GradientTape() as tape:
+        tape.watch(v)
+        rows = tf.raw_ops.ResourceGather(resource=v.handle, indices=i, dtype=v.dtype)
+        squares = rows * rows
+    grad = tape.gradient(squares, v)
+    return rows, tf.math.unsorted_segment_sum(grad.values, grad.indices, 2)
+
+
 check = Table(
+    gathered,
     mirrored_back,
     near,
     response_grad,
@@ -245,9 +255,10 @@ raw(
 )
 raw("BroadcastArgs(s0=a, s1=b)", "np.array([2, 3])", a=ints([2, 1]), b=ints([3]))
 raw("ToBool(input=a)", "np.array(False)", a=ints(0))
-raw(
-    "ResourceGather(resource=held(tf, x), indices=i, dtype=x.dtype)",
-    "x[i]",
+check(
+    "gathered(tf, x, i)",
+    "x[i], x * [[0], [4]]",
+    smooth=False,
     x=matrix,
     i=ints([1, 1]),
 )

@@ -1,0 +1,107 @@
+"""Clients and servers in separate processes, each library with its own.
+
+TensorFlow's servers listen on every interface, so run this in a network namespace:
+`unshare -n sh -c 'ip link set lo up && python -m tests.benchmarks.servers'`.
+"""
+
+import argparse
+import contextlib
+import json
+import socket
+import subprocess
+import time
+
+from tests.benchmarks.measuring import ENV, PYTHONS, compile_sources, head, row, run
+from tests.distribute.clusters import addresses
+
+SERVER = """
+import importlib, json, sys
+tf = importlib.import_module(sys.argv[1])
+tf.distribute.Server(tf.train.ClusterSpec(json.loads(sys.argv[2])), sys.argv[3], 0).join()
+"""
+CLIENT = """
+import importlib, json, os, sys, threading, time
+import numpy as np
+tf = importlib.import_module(sys.argv[1]).compat.v1
+target, (seconds, floats, clients, updates) = sys.argv[2], json.loads(sys.argv[3])
+tf.disable_eager_execution()
+x = tf.placeholder(tf.float32, [None])
+small, total, filled = x * x + x, tf.reduce_sum(x), tf.Variable(tf.ones([floats]))
+with tf.device(tf.train.replica_device_setter(1)):
+    y, count = tf.ones([32, 64]), tf.Variable(0)
+    for _ in range(3):
+        y = tf.tanh(y @ tf.Variable(tf.eye(64)) + tf.Variable(tf.zeros([64])))
+    train = tf.train.GradientDescentOptimizer(0.01).minimize(tf.reduce_mean(y * y))
+    add = count.assign_add(1).op
+session, few, many = tf.Session(target), np.ones(4, "f"), np.ones(floats, "f")
+session.run(tf.global_variables_initializer())
+assert session.run(total, {x: many}) == session.run(filled).sum() == floats
+
+def best(*args):
+    found = []
+    for _ in range(5):
+        calls, start = 0, time.perf_counter()
+        while not calls or time.perf_counter() - start < seconds:
+            session.run(*args)
+            calls += 1
+        found.append((time.perf_counter() - start) / calls)
+    return min(found)
+
+def client(graph=tf.get_default_graph()):
+    with tf.Session(target, graph) as own:
+        for _ in range(updates):
+            own.run(add)
+
+times = [best(small, {x: few}), best(train), best(total, {x: many}), best(filled)]
+threads, start = [threading.Thread(target=client) for _ in range(clients)], time.perf_counter()
+[each.start() for each in threads], [each.join() for each in threads]
+times.append(time.perf_counter() - start)
+print(json.dumps([times, clients * updates - int(session.run(count))]), flush=True)
+os._exit(0)
+"""
+
+
+def measure(name, sizes):
+    jobs = addresses(ps=1, worker=1)
+    with contextlib.ExitStack() as stack:
+        for job, (address,) in jobs.items():
+            command = [PYTHONS[name], "-c", SERVER, name, json.dumps(jobs), job]
+            child = subprocess.Popen(command, env=ENV, stderr=subprocess.DEVNULL)
+            stack.enter_context(child)
+            stack.callback(child.kill)
+            while child.poll() is None and not is_listening(address):
+                time.sleep(0.1)
+        target = "grpc://" + jobs["worker"][0]
+        return json.loads(run(PYTHONS[name], "-c", CLIENT, name, target, sizes)[0])
+
+
+def is_listening(address):
+    with socket.socket() as probe:
+        return not probe.connect_ex(("127.0.0.1", int(address.partition(":")[2])))
+
+
+def main(is_tiny):
+    if PYTHONS["tensorflow"] and [name for _, name in socket.if_nameindex()] != ["lo"]:
+        raise SystemExit(__doc__)
+    sizes = [0.01, 1024, 2, 5] if is_tiny else [0.5, 16 << 20, 32, 1000]
+    compile_sources()
+    found = [measure(name, sizes) for name, python in PYTHONS.items() if python]
+    (ours, lost), (theirs, _) = found[0], found[-1]
+    assert not lost, f"{lost} updates were lost"
+    head("Work", "scopes, ms", "TensorFlow, ms", "Ratio")
+    labels = [
+        "A small step",
+        "A training step with 6 variables on a parameter server",
+        f"Feeding {sizes[1] >> 18} MiB",
+        f"Fetching {sizes[1] >> 18} MiB",
+        f"{sizes[2]} clients, {sizes[3]:,} updates each, none lost",
+    ]
+    for label, a, b in zip(labels, ours, theirs, strict=True):
+        beside = (f"{1000 * b:,.2f}", f"{b / a:.2f}x") if len(found) > 1 else ("", "")
+        row(label, f"{1000 * a:,.2f}", *beside)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only see that it runs")
+    main(parser.parse_args().tiny)
