@@ -15,7 +15,9 @@ from typing import Any
 from runtime import errors
 from runtime.distributed.background import TICK
 
-_ids = random.SystemRandom()
+_ids = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_ids.seed)
 
 
 def fresh_id() -> int:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import collections
+import contextlib
 import functools
 import math
 import re
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,8 +16,9 @@ import grpc
 
 from runtime import errors
 from runtime.distributed import messages, wire
-from runtime.distributed.background import Janitor
-from runtime.distributed.calls import Call, failure, task_timeout
+from runtime.distributed.background import Janitor, Pool
+from runtime.distributed.calls import Call, again, failure, task_timeout
+from runtime.distributed.lanes import Lane
 from runtime.distributed.messages import Method, new
 from runtime.distributed.security import TOKEN_KEY, Credentials, split_address
 from runtime.distributed.wire import Tensors
@@ -30,7 +34,14 @@ _OPTIONS = {
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
 }
+_LANE_SECONDS = 2  # an idle one holds a thread on each side
 _OF_THE_LINK = (errors.UNAVAILABLE, errors.DEADLINE_EXCEEDED, errors.UNAUTHENTICATED)
+
+
+class _Link:
+    def __init__(self, channel: Any) -> None:
+        self.channel, self.unary = channel, functools.cache(channel.unary_unary)
+        self.idle: collections.deque[Lane] = collections.deque()
 
 
 class Channel:
@@ -48,11 +59,11 @@ class Channel:
             ((TOKEN_KEY, credentials.header),) if credentials.token else None
         )
         self._waiting: dict[object, float] = {}
-        self._next_probe = 0.0
+        self._next_probe, self._is_ours, self._helpers = 0.0, False, Pool()
         self._link = self._connect()
         janitor.watch(self)
 
-    def _connect(self) -> tuple[Any, Callable[[str], Any]]:
+    def _connect(self) -> _Link:
         given, options = self._credentials, list(_OPTIONS.items())
         if given.uses_tls:
             trusted = given.authority or given.certificate
@@ -62,24 +73,84 @@ class Channel:
             channel = grpc.secure_channel(f"dns:///{self._address}", tls, options)
         else:
             channel = grpc.insecure_channel(f"dns:///{self._address}", options)
-        return channel, functools.cache(channel.unary_unary)
+        return _Link(channel)
 
     def close(self) -> None:
-        self._link[0].close()
+        self._link.idle.clear()
+        self._link.channel.close()
+        self._helpers.close(self.patience)
 
     def call(
         self, method: Method, request: Any, call: Call, tensors: Tensors | None = None
     ) -> Reply:
+        link, lane = self._link, self._lane_for(method, call)
         data = self._encode(method, request, tensors or {})
-        link, ticket = self._link, object()
-        self._waiting[ticket] = time.monotonic()
+        return self._wait(method, data, call, link, lane, lambda: True)
+
+    def _lane_for(self, method: Method, call: Call) -> Lane | None:
+        if (
+            not self._is_ours
+            or call.deadline < math.inf
+            or method not in messages.IN_LANES
+        ):
+            return None
+        link = self._link
         try:
-            data = link[1](method.path)(data, _timeout(call), self._metadata)
+            while not (lane := link.idle.pop()).replies.is_active():
+                pass
+            return lane
+        except IndexError:
+            pass
+        try:
+            return Lane(link.channel, self._metadata)
+        except ValueError as error:
+            raise self._failure(error, link) from None
+
+    def _wait(
+        self,
+        method: Method,
+        data: list[Any],
+        call: Call,
+        link: _Link,
+        lane: Lane | None,
+        may_reuse: Callable[[], bool],
+    ) -> Reply:
+        self._waiting[ticket := object()] = time.monotonic()
+        try:
+            if lane is None:
+                reply = link.unary(method.path)(
+                    b"".join(data), _timeout(call), self._metadata
+                )
+            else:
+                reply = lane.exchange(method, data)
+                link.idle.extend([lane] * may_reuse())
         except (grpc.RpcError, ValueError) as error:
             raise self._failure(error, link) from None
+        except BaseException:  # such as Ctrl-C
+            if lane:
+                lane.replies.cancel()
+            raise
         finally:
             del self._waiting[ticket]
-        return self._decode(method, data)
+        return self._decode(method, reply)
+
+    def _start_in_lane(
+        self, method: Method, data: list[Any], call: Call, lane: Lane, done: Any
+    ) -> Callable[[], object]:
+        link, claim = self._link, threading.Lock()  # for the reply or the cancelling
+
+        def wait() -> None:
+            try:
+                done(
+                    self._wait(
+                        method, data, call, link, lane, lambda: claim.acquire(False)
+                    )
+                )
+            except errors.OpError as error:
+                done(again(error))
+
+        self._helpers.submit(wait)
+        return lambda: claim.acquire(False) and lane.replies.cancel()
 
     def start(
         self,
@@ -90,7 +161,10 @@ class Channel:
         tensors: Tensors | None = None,
     ) -> Callable[[], object]:
         """Has `done` called, in another thread. Returns a function that cancels."""
-        data, link = self._encode(method, request, tensors or {}), self._link
+        link, lane = self._link, self._lane_for(method, call)
+        data = self._encode(method, request, tensors or {})
+        if lane:
+            return self._start_in_lane(method, data, call, lane, done)
 
         def finish(future: Any) -> None:
             del self._waiting[future]
@@ -103,7 +177,9 @@ class Channel:
             done(reply)
 
         try:
-            future = link[1](method.path).future(data, _timeout(call), self._metadata)
+            future = link.unary(method.path).future(
+                b"".join(data), _timeout(call), self._metadata
+            )
         except (grpc.RpcError, ValueError) as error:
             raise self._failure(error, link) from None
         self._waiting[future] = time.monotonic()
@@ -122,23 +198,23 @@ class Channel:
         waiting = Call(min(self.patience, call.remaining))
         while True:
             try:
-                return list(
-                    self.call(messages.GET_STATUS, new.Empty(), waiting)[0].devices
-                )
+                reply, _ = self.call(messages.GET_STATUS, new.Empty(), waiting)
+                self._is_ours = any(map(messages.is_ours, reply.devices))
+                return list(reply.devices)
             except errors.UnavailableError as error:
                 if waiting.remaining < 0.05 or _is_about_tls(error.message):
                     raise
             time.sleep(0.02)
             call.poll(f"while waiting for {self.name}")
 
-    def _encode(self, method: Method, request: Any, tensors: Tensors) -> bytes:
+    def _encode(self, method: Method, request: Any, tensors: Tensors) -> list[Any]:
         data = wire.encode(request, method.sends, tensors)
-        if len(data) > MESSAGE_BYTES:
-            message = f"{len(data):,} bytes are too many for one request to {self.name}"
+        if (size := sum(map(len, data))) > MESSAGE_BYTES:
+            message = f"{size:,} bytes are too many for one request to {self.name}"
             raise errors.ResourceExhaustedError(None, None, message)
         return data
 
-    def _decode(self, method: Method, data: bytes) -> Reply:
+    def _decode(self, method: Method, data: Any) -> Reply:
         try:
             is_named = method is not messages.RECV_TENSOR
             reply = wire.decode(method.response, method.returns, data, is_named)
@@ -168,6 +244,10 @@ class Channel:
         return failure(code, details)
 
     def tidy(self, now: float) -> None:
+        idle = self._link.idle
+        with contextlib.suppress(IndexError):
+            while idle[0].used + _LANE_SECONDS < now:
+                idle.popleft()
         oldest = min(self._waiting.copy().values(), default=math.inf)
         if now > max(oldest + self.patience / 4, self._next_probe):
             self._next_probe = math.inf
@@ -177,7 +257,9 @@ class Channel:
     def _probed(self, reply: Reply | errors.OpError) -> None:
         if isinstance(reply, errors.DeadlineExceededError):
             old, self._link = self._link, self._connect()
-            self.janitor.later(old[0].close)  # which ends the calls that wait on it
+            self.janitor.later(
+                old.channel.close
+            )  # which ends the calls that wait on it
         self._next_probe = time.monotonic() + self.patience / 4
 
 

@@ -12,8 +12,6 @@ import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from runtime import errors, ir, sites
 from runtime.compiler.flatten import ADDED
 from runtime.compiler.prune import prune
@@ -248,7 +246,14 @@ class RemotePlan:
             raise _located(error, connection.sent) from None
         if control.metadata is not None:
             control.metadata.ParseFromString(reply.metadata.SerializeToString())
-        return [np.array(found[name])[()] for name in self._fetches]
+        # A large tensor that came alone may keep the buffer that it came in.
+        if (
+            len(self._fetches) == 1
+            and (flags := found[self._fetches[0]].flags).writeable
+            and flags.aligned
+        ):
+            return [found[self._fetches[0]][()]]
+        return [found[name].copy()[()] for name in self._fetches]
 
 
 def _located(error: errors.OpError, graph: Mapping[str, Node]) -> errors.OpError:

@@ -63,9 +63,11 @@ class Context(Held):
     def handle(self, item: Any, response: Any, call: Call) -> None:
         match item.WhichOneof("item"):
             case "operation":
+                self.admit(item.operation.id)
                 results = self.execute(item.operation, (), call)
                 _describe(results, response.shape)
-                response.device.extend(each.device.name for each in results)
+                if item.operation.name in self._functions:
+                    response.device.extend(each.device.name for each in results)
             case "handle_to_decref":
                 key = item.handle_to_decref.op_id, item.handle_to_decref.output_num
                 if self.kept.pop(key, None) is None:
@@ -115,7 +117,6 @@ class Context(Held):
 
     def execute(self, operation: Any, numbers: Sequence[int], call: Call) -> list[Kept]:
         """Keeps the results under `numbers`, or else numbers them from 0."""
-        self.admit(operation.id)
         inputs = list(map(self._input, operation.op_inputs))
         special = _SPECIAL.get(operation.name)
         if special:
@@ -230,7 +231,8 @@ class EagerService:
 
     def _context(self, request: Any, call: Call) -> Context:
         context = self.contexts.get(request.context_id)
-        call.checks[:] = [context.poll]
+        if context.poll not in call.checks:
+            call.checks.append(context.poll)
         return context
 
     def create_context(self, request: Any, call: Call) -> Any:

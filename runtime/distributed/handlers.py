@@ -10,9 +10,9 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from runtime import errors
-from runtime.distributed import messages, wire
+from runtime.distributed import lanes, messages, wire
 from runtime.distributed.background import LOG
-from runtime.distributed.calls import Call
+from runtime.distributed.calls import Call, again
 from runtime.distributed.messages import Method
 from runtime.distributed.security import TOKEN_KEY
 
@@ -44,8 +44,8 @@ def _begin(context: Any) -> Call:
 
 
 def _answer(
-    method: Method, serve: Callable[..., Any], data: bytes, call: Call, context: Any
-) -> bytes:
+    method: Method, serve: Callable[..., Any], data: Any, call: Call
+) -> list[Any] | errors.OpError:
     request = None
     try:
         request, feeds = wire.decode(method.request, method.sends, data)
@@ -53,27 +53,59 @@ def _answer(
         response, tensors = found if method.returns else (found, {})
         return wire.encode(response or method.response(), method.returns, tensors)
     except Exception as error:
-        code, text = (failed := _as_failure(error)).error_code, failed.message
-        del failed
-    if getattr(request, "store_errors_in_response_body", False):
-        response = method.response(status_code=code, status_error_message=text)
-        return bytes(response.SerializeToString())
-    details = text.encode(errors="replace")[:_DETAILS_BYTES].decode(errors="ignore")
-    context.abort(_STATUSES[code], details)
-    raise AssertionError("abort() raises")
+        failed = again(_as_failure(error))
+    if not getattr(request, "store_errors_in_response_body", False):
+        return failed
+    response = method.response(
+        status_code=failed.error_code, status_error_message=failed.message
+    )
+    return [response.SerializeToString()]
+
+
+def _or_abort(answer: Any, context: Any) -> Any:
+    if isinstance(answer, errors.OpError):
+        details = answer.message.encode(errors="replace")[:_DETAILS_BYTES]
+        context.abort(_STATUSES[answer.error_code], details.decode(errors="ignore"))
+    return b"".join(answer)
 
 
 def unary(method: Method, serve: Callable[..., Any]) -> Any:
     """`serve` takes the request, the `Call`, and any tensors. None is an empty response."""
-    return grpc.unary_unary_rpc_method_handler(
-        lambda data, context: _answer(method, serve, data, _begin(context), context)
-    )
+
+    def handle(data: bytes, context: Any) -> Any:
+        return _or_abort(_answer(method, serve, data, _begin(context)), context)
+
+    return grpc.unary_unary_rpc_method_handler(handle)
 
 
 def streaming(method: Method, serve: Callable[..., Any]) -> Any:
     def handle(requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
         call = _begin(context)
-        return (_answer(method, serve, data, call, context) for data in requests)
+        return (_or_abort(_answer(method, serve, x, call), context) for x in requests)
+
+    return grpc.stream_stream_rpc_method_handler(handle)
+
+
+def lane(serves: Mapping[Method, Callable[..., Any]], limit: int) -> Any:
+    def answer(first: bytes, rest: Iterator[bytes], stream: Call, context: Any) -> Any:
+        try:
+            place, data = lanes.assemble(first, rest, limit)
+            method = messages.IN_LANES[place]
+        except (errors.OpError, *_MALFORMED) as error:
+            return _or_abort(_as_failure(error), context)
+        call = Call()
+        call.checks.append(stream.poll)
+        found = _answer(method, serves[method], data, call)
+        if isinstance(found, errors.OpError):
+            return lanes.frames(
+                found.error_code, [found.message.encode(errors="replace")]
+            )
+        return lanes.frames(errors.OK, found)
+
+    def handle(requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
+        stream = _begin(context)
+        for first in requests:
+            yield from answer(first, requests, stream, context)
 
     return grpc.stream_stream_rpc_method_handler(handle)
 

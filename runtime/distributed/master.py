@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import secrets
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -15,7 +16,7 @@ from runtime.compiler.place import Placer
 from runtime.compiler.prune import prune
 from runtime.devices import Device
 from runtime.distributed import messages, peers, wire
-from runtime.distributed.calls import Call, fresh_id
+from runtime.distributed.calls import Call
 from runtime.distributed.channels import Renewal
 from runtime.distributed.messages import new
 from runtime.distributed.registry import Held, Limits, Registry
@@ -45,7 +46,7 @@ def _visible(worker: Worker, filters: Sequence[str]) -> list[str]:
 class MasterSession(Held):
     def __init__(self, worker: Worker, server_def: Any, config: Any) -> None:
         super().__init__()
-        self.handle, self.config, self.version = f"{fresh_id():x}", config, 0
+        self.handle, self.config, self.version = secrets.token_hex(8), config, 0
         self.tasks = _visible(worker, config.device_filters)
         self._worker, self._server_def = worker, server_def
         environment = worker.new_environment(config.isolate_session_state)

@@ -11,6 +11,9 @@ _STATUS = "{0} status_code int32, {1} status_error_message string"
 _MESSAGES = {
     "Empty": "",
     "Handle": "1 session_handle string",
+    "RawTensor": "1 dtype int32, 2 shape bytes, 4 content bytes, 15 variants *bytes,"
+    " 1000 items *bytes",  # a `TensorProto`, as `wire` reads it
+    "NamedTensor": "1 name string, 2 tensor RawTensor",
     "DeviceAttributes": "1 name string, 2 device_type string, 4 memory_limit int64,"
     " 6 incarnation fixed64, 7 physical_device_desc string",
     "Devices": "1 devices *DeviceAttributes, 2 remote_devices *DeviceAttributes",
@@ -24,10 +27,12 @@ _MESSAGES = {
     "ExtendSessionRequest": "1 session_handle string, 2 graph_def GraphDef,"
     " 3 current_graph_version int64",
     "ExtendSessionResponse": "4 new_graph_version int64",
-    "RunStepRequest": "1 session_handle string, 3 fetch *string, 4 target *string,"
+    "RunStepRequest": "1 session_handle string, 2 tensors *NamedTensor, 3 fetch *string,"
+    " 4 target *string,"
     " 5 options RunOptions, 6 partial_run_handle string,"
     " 7 store_errors_in_response_body bool, 8 request_id int64",
-    "RunStepResponse": f"2 metadata RunMetadata, {_STATUS.format(3, 4)}",
+    "RunStepResponse": "1 tensors *NamedTensor, 2 metadata RunMetadata,"
+    f" {_STATUS.format(3, 4)}",
     "ResetRequest": "1 container *string, 2 device_filters *string",
     # The worker service
     "CreateWorkerSessionRequest": "1 session_handle string, 2 server_def ServerDef,"
@@ -37,10 +42,11 @@ _MESSAGES = {
     "RegisterGraphResponse": "1 graph_handle string",
     "DeregisterGraphRequest": "1 graph_handle string, 2 session_handle string,"
     " 3 create_worker_session_called bool",
-    "RunGraphRequest": "1 graph_handle string, 2 step_id int64, 4 recv_key *string,"
+    "RunGraphRequest": "1 graph_handle string, 2 step_id int64, 3 tensors *NamedTensor,"
+    " 4 recv_key *string,"
     " 6 is_partial bool, 8 session_handle string, 9 store_errors_in_response_body bool,"
     " 10 create_worker_session_called bool, 11 request_id int64",
-    "RunGraphResponse": _STATUS.format(5, 6),
+    "RunGraphResponse": f"1 tensors *NamedTensor, {_STATUS.format(5, 6)}",
     "CleanupGraphRequest": "1 step_id int64",
     "CleanupAllRequest": "1 container *string",
     "RecvTensorRequest": "1 step_id int64, 2 rendezvous_key string, 7 request_id int64",
@@ -77,7 +83,7 @@ new: Any = types.SimpleNamespace(**protos.define("scopes_services.proto", _MESSA
 
 MASTER, WORKER = "tensorflow.MasterService", "tensorflow.WorkerService"
 EAGER, HEALTH = "tensorflow.eager.EagerService", "grpc.health.v1.Health"
-LEASES = "scopes.Leases"  # ours alone, so that a server can tell when a client is gone
+OWN = "scopes.Service"
 
 
 class Method(NamedTuple):
@@ -127,6 +133,15 @@ RUN_COMPONENT = _method(
 KEEP_ALIVE = _method(EAGER, "KeepAlive ContextRequest KeepAliveResponse")
 CLOSE_CONTEXT = _method(EAGER, "CloseContext ContextRequest Empty")
 
-RENEW = _method(LEASES, "Renew Handle Lease")
+RENEW = _method(OWN, "Renew Handle Lease")  # so a server can tell when a client is gone
+LANE = _method(OWN, "Lane Empty Empty")
+IN_LANES = (RUN_STEP, RUN_GRAPH, RECV_TENSOR, ENQUEUE)
+
 CHECK_HEALTH = _method(HEALTH, "Check HealthCheckRequest HealthCheckResponse")
 WATCH_HEALTH = _method(HEALTH, "Watch HealthCheckRequest HealthCheckResponse")
+
+SIGNATURE = "scopes"  # ends the description of each device of ours
+
+
+def is_ours(device: Any) -> bool:
+    return bool(device.physical_device_desc.endswith(SIGNATURE))

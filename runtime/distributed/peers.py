@@ -24,7 +24,6 @@ from runtime.ir import Attrs, Function, Node, Spec
 from runtime.ops import OpDef, basic
 from runtime.store import Store
 
-SIGNATURE = "scopes"  # ends the description of each device of ours
 _running = threading.local()  # its `call` is the step that this thread is running
 
 
@@ -55,8 +54,7 @@ def described(attributes: Any) -> Device:
 def summary(devices: Sequence[Any]) -> Task:
     """Takes a task's `DeviceAttributes`."""
     host = next(each for each in devices if each.device_type == "CPU")
-    is_ours = host.physical_device_desc.endswith(SIGNATURE)
-    return Task(host.name, host.incarnation, is_ours)
+    return Task(host.name, host.incarnation, messages.is_ours(host))
 
 
 class Peers:

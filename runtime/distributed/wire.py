@@ -6,12 +6,15 @@ once when sent and not at all when received, and the rest of a message is protob
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from runtime import dtypes
+from runtime.distributed.messages import new
 from runtime.formats import attrs, limits, protos
 from runtime.formats.table import read_varints, varint
 from runtime.tensor_list import TensorList, from_items
@@ -51,9 +54,8 @@ def _split(data: memoryview, number: int) -> tuple[list[memoryview], bytes]:
 
 
 def _pieces(value: Any) -> list[Any]:
-    proto = _TensorProto()
     if isinstance(value, TensorList):
-        proto.dtype = dtypes.variant.as_datatype_enum
+        proto = _TensorProto(dtype=dtypes.variant.as_datatype_enum)
         attrs.write_shape(proto.tensor_shape, value.element_shape)
         items = ([] if x is None else _pieces(x) for x in value.items())
         return [
@@ -62,42 +64,60 @@ def _pieces(value: Any) -> list[Any]:
         ]
     if not isinstance(value, np.ndarray | np.generic):
         raise ValueError("a variable's handle cannot be sent. Send its value.")
-    if value.nbytes < _LARGE or value.dtype.hasobject or not np.little_endian:
-        attrs.write_tensor(proto, value)
+    if value.dtype.hasobject or not np.little_endian:
+        attrs.write_tensor(proto := _TensorProto(), value)
         return [proto.SerializeToString()]
-    proto.dtype = dtypes.as_dtype(value.dtype).as_datatype_enum
-    attrs.write_shape(proto.tensor_shape, value.shape)
-    content = np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
-    return [proto.SerializeToString(), *_field(_CONTENT, [content])]
+    head = _head(value.dtype, value.shape)
+    if value.nbytes < _LARGE:
+        return [head + value.tobytes()]
+    return [head, np.ascontiguousarray(value).reshape(-1).view(np.uint8).data]
+
+
+@functools.lru_cache(maxsize=1024)
+def _head(dtype: Any, shape: Any) -> bytes:
+    """Returns all of a `TensorProto` that comes before the numbers."""
+    proto = _TensorProto(dtype=dtypes.as_dtype(dtype).as_datatype_enum)
+    attrs.write_shape(proto.tensor_shape, shape)
+    size = dtype.itemsize * math.prod(shape)
+    return proto.SerializeToString() + varint(_CONTENT << 3 | _SIZED) + varint(size)
+
+
+@functools.lru_cache(maxsize=1024)
+def _layout(dtype: int, shape: bytes) -> tuple[Any, Any]:
+    """Returns how to view a tensor's content. Without a dtype, it is not plain numbers."""
+    numbers = dtypes.stored(dtype).numpy
+    sizes = attrs.read_whole_shape(protos.message("TensorShapeProto").FromString(shape))
+    return None if numbers.hasobject or not np.little_endian else numbers, sizes
 
 
 def write_tensor(value: Any) -> bytes:
     return b"".join(_pieces(value))
 
 
+def _view(raw: Any, content: Any) -> Any:
+    dtype, shape = _layout(raw.dtype, raw.shape) if len(content) else (None, None)
+    return None if dtype is None else np.frombuffer(content, dtype).reshape(shape)
+
+
 def read_tensor(data: Any, depth: int = 0) -> Any:
-    """Returns a list, or a read-only array that may be a view of `data`."""
-    content: list[memoryview] = []
-    rest = data
+    """Returns a list, or an array that may be a view of `data`."""
+    data = memoryview(data)
     # A writer puts the content within the first few fields, before any long list.
-    head = zip(range(4), _fields(memoryview(data)), strict=False)
+    head = zip(range(4), _fields(data), strict=False)
     if len(data) >= _LARGE and any(field[0] == _CONTENT for _, field in head):
-        content, rest = _split(memoryview(data), _CONTENT)
-    proto = _TensorProto.FromString(bytes(rest))
-    dtype = dtypes.stored(proto.dtype)
-    if dtype is dtypes.variant and depth < limits.NESTING:
-        listed, _ = _split(memoryview(data), _LIST_ITEMS)
-        if any(
-            field[0] not in (1, 2, _LIST_ITEMS) for field in _fields(memoryview(data))
-        ):
-            raise ValueError("scopes cannot read a list or a variant of TensorFlow's")
-        items = [read_tensor(x, depth + 1) if len(x) else None for x in listed]
-        return from_items(items, attrs.read_shape(proto.tensor_shape))
-    if not content or dtype.numpy.hasobject:
-        return attrs.read_tensor(proto)
-    stored = np.frombuffer(content[-1], dtype.numpy.newbyteorder("<"))
-    array = stored.astype(dtype.numpy, copy=False)
-    return array.reshape(attrs.read_whole_shape(proto.tensor_shape))
+        (*_, content), rest = _split(data, _CONTENT)
+        raw = new.RawTensor.FromString(rest)
+    else:
+        content = (raw := new.RawTensor.FromString(bytes(data))).content
+    if (array := _view(raw, content)) is not None:
+        return array
+    if raw.dtype != dtypes.variant.as_datatype_enum or depth > limits.NESTING:
+        return attrs.read_tensor(_TensorProto.FromString(bytes(data)))
+    if raw.variants:
+        raise ValueError("scopes cannot read a list or a variant of TensorFlow's")
+    items = [read_tensor(x, depth + 1) if x else None for x in raw.items]
+    shape = protos.message("TensorShapeProto").FromString(raw.shape)
+    return from_items(items, attrs.read_shape(shape))
 
 
 def dtype_of(value: Any) -> dtypes.DType:
@@ -105,30 +125,44 @@ def dtype_of(value: Any) -> dtypes.DType:
     return dtypes.variant if is_list else dtypes.as_dtype(value.dtype)
 
 
-def encode(message: Any, number: int, tensors: Tensors) -> bytes:
-    """Returns a message with `tensors` in its field `number`."""
+@functools.lru_cache(maxsize=1024)
+def _label(number: int, name: str, size: int) -> bytes:
+    """Returns what comes before a tensor of `size` bytes, in the field `number`."""
+    inner = (
+        b"".join(_field(1, [name.encode()])) + b"\x12" + varint(size) if name else b""
+    )
+    return varint(number << 3 | _SIZED) + varint(len(inner) + size) + inner
+
+
+def encode(message: Any, number: int, tensors: Tensors) -> list[Any]:
+    """Returns the pieces of a message that has `tensors` in its field `number`."""
     pieces = [message.SerializeToString()]
     for name, value in tensors.items():
         entry = _pieces(value)
-        if name:
-            entry = _field(1, [name.encode()]) + _field(2, entry)
-        pieces += _field(number, entry)
-    return b"".join(pieces)
+        pieces += _label(number, name, sum(map(len, entry))), *entry
+    return pieces
 
 
 def decode(
-    kind: Any, number: int, data: bytes, named: bool = True
+    kind: Any, number: int, data: Any, named: bool = True
 ) -> tuple[Any, Tensors]:
     if not number:
-        return kind.FromString(data), {}
-    entries, rest = _split(memoryview(data), number)
-    tensors = {}
-    for entry in entries:
-        parts = (
-            {n: payload for n, payload, _ in _fields(entry)} if named else {2: entry}
-        )
-        name = bytes(parts.get(1, b"")).decode()
-        if name in tensors:
-            raise ValueError(f"the message has two tensors named {name!r}")
-        tensors[name] = read_tensor(parts.get(2, b""))
-    return kind.FromString(rest), tensors
+        return kind.FromString(bytes(data)), {}
+    if named and len(data) < _LARGE:
+        message = kind.FromString(bytes(data))
+        pairs = [(each.name, _small(each.tensor)) for each in message.tensors]
+    else:
+        entries, rest = _split(memoryview(data), number)
+        message, pairs = kind.FromString(rest), []
+        for entry in entries:
+            parts = {n: x for n, x, _ in _fields(entry)} if named else {2: entry}
+            name = bytes(parts.get(1, b"")).decode()
+            pairs.append((name, read_tensor(parts.get(2, b""))))
+    if len(tensors := dict(pairs)) < len(pairs):
+        raise ValueError("the message has two tensors of one name")
+    return message, tensors
+
+
+def _small(raw: Any) -> Any:
+    array = _view(raw, raw.content)
+    return read_tensor(raw.SerializeToString()) if array is None else array

@@ -65,7 +65,7 @@ class Worker:
                 device_type=each.device_type,
                 memory_limit=1 << 28,
                 incarnation=self.incarnation,
-                physical_device_desc=f"{each.description} {peers.SIGNATURE}".lstrip(),
+                physical_device_desc=f"{each.description} {messages.SIGNATURE}".lstrip(),
             )
             for each in self.environment.placer.devices
         ]

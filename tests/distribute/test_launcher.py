@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import scopes as tf
+from tests.distribute.clusters import ON_LOOPBACK, has_namespaces
 from tests.helpers import PATIENCE, ROOT
 
-ON_LOOPBACK = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 PROGRAM = """
 import os, sys
 import scopes.compat.v1 as tf
@@ -43,7 +43,7 @@ print(tf.distribute.launch(count, ps=1, workers=2), os.path.exists(marker))
 def test_ray_places_and_restarts_tasks_that_share_a_token():
     if not importlib.util.find_spec("ray"):
         pytest.skip("the ray extra is not installed")
-    if sys.platform != "linux" or subprocess.run([*ON_LOOPBACK, "true"]).returncode:
+    if not has_namespaces():
         pytest.skip("a network namespace cannot be made here")
     with tempfile.TemporaryDirectory() as home:  # short, for the paths of Ray's sockets
         Path(home, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")

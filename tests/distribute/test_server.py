@@ -120,7 +120,7 @@ def test_malformed_requests_get_a_status_and_the_server_goes_on(server, graph):
             except grpc.RpcError as error:
                 seen.add(error.code().name)
         assert "INVALID_ARGUMENT" in seen
-        assert seen <= {"INVALID_ARGUMENT", "ABORTED", "NOT_FOUND", "UNIMPLEMENTED"}
+        assert seen.isdisjoint({"INTERNAL", "UNKNOWN", "UNAVAILABLE"})
         assert session.run(y, {x: [3, 4]}).tolist() == [9, 16]
 
 

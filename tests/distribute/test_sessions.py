@@ -94,7 +94,9 @@ def test_training_through_a_loop_with_variables_on_other_tasks(cluster, as_resou
 
 def test_each_kind_of_value_crosses_tasks(cluster, graph):
     (worker,) = cluster(ps=1, worker=1)["worker"]
-    values = [np.arange(60_000).reshape(3, -1).T.astype(t) for t in ("f2", "c8", "?")]
+    values = [
+        (np.arange(600_000) % 999).reshape(3, -1).T.astype(t) for t in ("f2", "c8", "?")
+    ]
     values += [np.array([b"", b"a\0"], object), np.zeros((0, 3)), np.int64(-(2**40))]
     with tf.device("/job:ps"):
         inputs = [v1.placeholder(tf.constant(x).dtype) for x in values]
