@@ -35,7 +35,8 @@ class Plan:
     """A compiled function. Any number of threads may run it at once.
 
     `label` keeps its random streams apart from those of other functions in the store.
-    `memories` tell where its arguments will be, if not on the host.
+    `memories` tell where its arguments will be, if not on the host. If it is `timed`,
+    its `poll` must be a `Timeline`.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Plan:
         label: tuple[str, ...] = (),
         poll_often: bool = False,
         memories: Sequence[Device] = (),
+        timed: bool = False,
     ) -> None:
         placer, store = environment.placer, environment.store
         self.placed = placer.place(function, caller)
@@ -69,8 +71,8 @@ class Plan:
         for value in block.results:
             self._is_shared.append(value not in fresh or value.memory is not HOST)
             fresh.discard(value)
-        accelerator = native.accelerator(environment.threads)
-        self.module = Module(block, store, accelerator, poll_often)
+        accelerator = native.accelerator(environment.threads, timed)
+        self.module = Module(block, store, accelerator, poll_often, timed)
         self._main = self.module.main
 
     def run(self, poll: Poll, args: Sequence[Any]) -> Sequence[Any]:

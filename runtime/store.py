@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import os
+import threading
 import weakref
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,39 +16,119 @@ from runtime.random_bits import Stream
 
 # Below this size a new array is cheaper than knowing whether the old one is in use.
 IN_PLACE_BYTES = 32 * 1024
+_serials = itertools.count()
+
+
+class Lease:
+    """Lets native code update some cells in place, run after run, under one lock.
+
+    Any other use of one of the cells ends the lease, once its current run is over.
+    """
+
+    _granting = (
+        threading.Lock()
+    )  # or two that are being granted could wait for each other
+    _granted: weakref.WeakSet[Lease] = weakref.WeakSet()
+
+    def __init__(self) -> None:
+        self.lock, self.is_valid = threading.Lock(), True
+
+    def take(self, cells: Sequence[Cell], layouts: Sequence[Any]) -> list[Any]:
+        """Returns the arrays, with None for one of another layout. The caller must
+        release `lock`."""
+        with Lease._granting:
+            self.lock.acquire()
+            Lease._granted.add(self)
+            try:
+                pairs = zip(cells, layouts, strict=True)
+                return [cell.lease_to(self, *layout) for cell, layout in pairs]
+            except BaseException:
+                self.lock.release()
+                raise
+
+    def end(self) -> None:
+        self.is_valid = False
+        with self.lock:
+            pass
+
+    @classmethod
+    def _end_all(cls) -> None:
+        cls._granting.acquire()
+        for lease in list(cls._granted):
+            lease.end()
+
+    @classmethod
+    def _restart(cls) -> None:
+        for lease in list(cls._granted):
+            lease.lock = threading.Lock()
+        cls._granting.release()
+
+
+if hasattr(os, "register_at_fork"):  # this runs before the cells' locks are taken
+    os.register_at_fork(
+        before=Lease._end_all,
+        after_in_parent=Lease._granting.release,
+        after_in_child=Lease._restart,
+    )
 
 
 class Cell:
     """The value of one variable. Reads are snapshots, and updates are atomic.
 
-    A small value is never changed, only replaced. A large one is lent to readers as
-    a read-only array that the cell tracks with a weak reference. Views keep that
-    array alive, so once it is gone the buffer is safe to update in place.
+    A small value that has been read is never changed, only replaced. A large one is lent
+    as a read-only array that the cell tracks with a weak reference. Views keep that array
+    alive, so once it is gone the buffer is safe to update in place.
     """
 
-    __slots__ = ("__weakref__", "_lent", "_lock", "_value", "memory", "name")
+    __slots__ = (
+        "__weakref__",
+        "_lease",
+        "_lent",
+        "_lock",
+        "_shared",
+        "_value",
+        "memory",
+        "name",
+        "serial",
+    )
 
     def __init__(self, name: str, memory: Any) -> None:
         self.name, self.memory = name, memory  # the latter is a device
-        self._lock = forks.leaf_lock()
-        self._value: Any = None
-        self._lent: Callable[[], Any] = _nothing
+        self.serial, self._lock = next(_serials), forks.leaf_lock()
+        self._lease: Lease | None = None
+        self._replace(None)
 
     @property
     def is_initialized(self) -> bool:
         return self._value is not None
 
     def read(self) -> Any:
-        value = self._value
-        if value is not None and value.nbytes < IN_PLACE_BYTES:
+        if (value := self._shared) is not None:
             return value
         with self._lock:
             return self._snapshot()
 
+    def lease_to(self, lease: Lease, shape: shapes.Dims, dtype: Any) -> Any:
+        """Returns an array that only the lease may touch, if the value is as expected."""
+        with self._lock:
+            self._recall()
+            value = self._value
+            if value is None or value.shape != shape or value.dtype != dtype:
+                return None
+            if not (self._is_private() and value.flags.c_contiguous):
+                self._replace(self._copy(value))
+            self._lease = lease
+            return self._value
+
     def assign(self, value: Any) -> Any:
         """Stores a copy of `value`. Like each update, returns the new snapshot."""
         with self._lock:
-            if self._is_private() and self._value.shape == value.shape:
+            self._recall()
+            old = self._value
+            if self._is_private() and (old.shape, old.dtype) == (
+                value.shape,
+                value.dtype,
+            ):
                 self._value[...] = value
             else:
                 self._replace(self._copy(value))
@@ -54,6 +136,7 @@ class Cell:
 
     def clear(self) -> None:
         with self._lock:
+            self._recall()
             self._replace(None)
 
     def combine(self, ufunc: Callable[..., Any], operand: Any) -> Any:
@@ -80,9 +163,8 @@ class Cell:
     def edit(self, change: Callable[[Any], Any]) -> Any:
         """Has `change` write to the value. If it raises, it must not have written."""
         with self._lock:
-            value = (
-                self._current() if self._is_private() else self._copy(self._current())
-            )
+            value = self._current()
+            value = value if self._is_private() else self._copy(value)
             change(value)
             self._replace(value)
             return self._snapshot()
@@ -90,7 +172,13 @@ class Cell:
     def _copy(self, value: Any) -> Any:
         return self.memory.xp.array(value, order="C")
 
+    def _recall(self) -> None:
+        if self._lease:
+            self._lease.end()
+            self._lease = None
+
     def _current(self) -> Any:
+        self._recall()
         if self._value is None:
             raise errors.FailedPreconditionError(
                 None,
@@ -101,14 +189,18 @@ class Cell:
         return self._value
 
     def _replace(self, value: Any) -> None:
-        self._value, self._lent = value, _nothing
+        self._shared: Any = None  # the value, once it has been handed out untracked
+        self._value = value
+        self._lent: Callable[[], Any] = _nothing
 
     def _is_private(self) -> bool:
-        return _is_tracked(self._value) and self._lent() is None
+        is_array = self._value is not None and not isinstance(self._value, np.generic)
+        return is_array and self._shared is None and self._lent() is None
 
     def _snapshot(self) -> Any:
         value = self._current()
         if not _is_tracked(value):
+            self._shared = value
             return value
         snapshot = self._lent()
         if snapshot is None:

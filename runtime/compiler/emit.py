@@ -7,19 +7,21 @@ its namespace, so nothing that a user wrote is ever parsed as code.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from runtime import dtypes
-from runtime.compiler.fuse import fuse
-from runtime.compiler.program import Block, Chain, Step, Value
+from runtime.compiler.fuse import WHOLE, Cut, fuse
+from runtime.compiler.program import Block, Region, Step, Value
 from runtime.ops import control_flow
+from runtime.ops.portable import is_handle
 from runtime.store import Store
 
 Compiled = Callable[..., Sequence[Any]]
+_MODULE = "__scopes_module__"
 
 
 class Accelerator(Protocol):
@@ -27,8 +29,13 @@ class Accelerator(Protocol):
 
     def can_fuse(self, step: Step) -> bool: ...
 
-    def chain(self, block: Block, python: Compiled) -> Mapping[Any, Compiled]:
-        """Returns a mapping from the shapes of the inputs to the code for them."""
+    def region(
+        self, region: Region, python: Compiled, recut: Callable[[Cut], Compiled]
+    ) -> Mapping[Any, Compiled]:
+        """Returns a mapping from the inputs' shapes and decisive values to their code."""
+
+    def for_hot_code(self) -> Accelerator:
+        """Returns one that compiles at first use."""
 
     def can_run_loop(self, step: Step) -> bool: ...
 
@@ -44,7 +51,7 @@ class Module:
     """The Python for one program. `main` takes `poll`, then the parameters.
 
     `poll()` raises to stop the run. Loops call it on each turn, and with
-    `poll_often` it is also called after each step.
+    `poll_often` it is also called after each step. With `timed`, it is a `Timeline`.
     """
 
     def __init__(
@@ -53,35 +60,46 @@ class Module:
         store: Store,
         accelerator: Accelerator | None,
         poll_often: bool,
+        timed: bool = False,
+        cut: Cut = WHOLE,
     ) -> None:
         self._store, self._accelerator = store, accelerator
-        self._poll_often = poll_often
+        self._poll_often, self._timed, self._cut = poll_often, timed, cut
         self._namespace: dict[str, Any] = {"__builtins__": {}, "truth": _truth}
         self._names: dict[Value, str] = {}
         self._serials = itertools.count()
         self._lines: list[tuple[str, Step | None]] = []
+        self._namespace[_MODULE] = self
+        self._tables: list[Any] = []  # what the accelerator made
         self._deferred: dict[str, Callable[[], Any]] = {}
         main = self._define(block)
         self.source = "\n".join(text for text, _ in self._lines)
         exec(compile(self.source, "<scopes plan>", "exec"), self._namespace)
         for name, make in self._deferred.items():
-            self._namespace[name] = make()
+            self._tables.append(self._namespace.setdefault(name, make()))
         self.main: Compiled = self._namespace[main]
 
-    def locate(self, trace: TracebackType | None) -> Failure | None:
-        """Returns the innermost step of ours that a traceback passes through."""
+    @staticmethod
+    def locate(trace: TracebackType | None) -> Failure | None:
+        """Returns the innermost step that a traceback passes through."""
         found = None
         while trace:
             frame = trace.tb_frame
-            if frame.f_globals is self._namespace:
-                step = self._lines[trace.tb_lineno - 1][1]
-                scope = {**self._namespace, **frame.f_locals}
-                if step:
-                    found = Failure(
-                        step, [scope.get(self._name(v)) for v in step.inputs]
-                    )
+            module = frame.f_globals.get(_MODULE)
+            if module and (step := module._lines[trace.tb_lineno - 1][1]):
+                scope = {**frame.f_globals, **frame.f_locals}
+                found = Failure(step, [scope.get(module._name(v)) for v in step.inputs])
             trace = trace.tb_next
         return found
+
+    def kernels(self) -> Iterator[Sequence[Step]]:
+        """Yields the steps of each native kernel that has been made so far."""
+        for table in list(self._tables):
+            if isinstance(table, Module):
+                yield from table.kernels()
+            else:
+                for code in list(table.values()):
+                    yield from getattr(code, "fused", ())
 
     def _fresh(self, letter: str) -> str:
         return f"{letter}{next(self._serials)}"
@@ -109,18 +127,23 @@ class Module:
         self._deferred[name] = make
         return name
 
-    def _define(self, block: Block, is_chain: bool = False) -> str:
-        steps: Sequence[Step | Chain] = block.steps
-        if self._accelerator and not is_chain:
-            steps = fuse(block, self._accelerator.can_fuse)
+    def _define(self, block: Block, is_region: bool = False) -> str:
+        steps: Sequence[Step | Region] = block.steps
+        if self._accelerator and not is_region:
+            steps = fuse(block, self._accelerator.can_fuse, self._cut)
         last_use = {
             value: step for step in steps for value in step.outputs + step.inputs
         }
         results = set(block.results)
         lines: list[tuple[str, Step | None]] = []
         for step in steps:
-            blamed = step.block.steps[-1] if isinstance(step, Chain) else step
-            lines += [(text, blamed) for text in self._statements(step)]
+            blamed = step.block.steps[-1] if isinstance(step, Region) else step
+            texts = self._statements(step)
+            if self._timed and isinstance(step, Step):
+                start, name = self._fresh("t"), self._fresh("s")
+                self._namespace[name] = [step]
+                texts = [f"{start} = poll.now()", *texts, f"poll.note({name}, {start})"]
+            lines += [(text, blamed) for text in texts]
             dead = [
                 self._name(value)
                 for value in dict.fromkeys(step.inputs + step.outputs)
@@ -129,18 +152,18 @@ class Module:
             ]
             if dead:
                 lines.append((f"del {', '.join(dead)}", None))
-            if self._poll_often and not is_chain:
+            if self._poll_often:
                 lines.append(("poll()", blamed))
         lines.append((f"return ({self._tuple(block.results)})", None))
-        name, poll = self._fresh("f"), "" if is_chain else "poll, "
-        self._lines.append((f"def {name}({poll}{self._targets(block.params)}):", None))
+        name = self._fresh("f")
+        self._lines.append((f"def {name}(poll, {self._targets(block.params)}):", None))
         self._lines += [(f"    {text}", step) for text, step in lines]
         return name
 
-    def _statements(self, step: Step | Chain) -> list[str]:
+    def _statements(self, step: Step | Region) -> list[str]:
         inputs, outputs = self._tuple(step.inputs), f"({self._targets(step.outputs)})"
-        if isinstance(step, Chain):
-            return [f"{outputs} = {self._chain(step)}({inputs})"]
+        if isinstance(step, Region):
+            return [f"{outputs} = {self._region(step)}(poll, {inputs})"]
         if step.op in control_flow.WHILE:
             return self._loop(step, inputs, outputs)
         if step.op in control_flow.IF:
@@ -150,7 +173,7 @@ class Module:
             return [f"{outputs} = ({then} if {test} else {otherwise})(poll, {args})"]
         kernel = self._fresh("k")
         self._namespace[kernel] = step.device.bind(
-            step.op, _kernel_attrs(step), self._store, step.path
+            step.op, step.kernel_attrs(), self._store, step.path
         )
         if step.op.single:
             return [f"{self._name(step.outputs[0])} = {kernel}({inputs})"]
@@ -158,14 +181,30 @@ class Module:
             f"{outputs} = {kernel}({inputs})" if step.outputs else f"{kernel}({inputs})"
         ]
 
-    def _chain(self, chain: Chain) -> str:
-        accelerator = self._accelerator
-        python = self._define(chain.block, is_chain=True)
+    def _region(self, region: Region) -> str:
+        accelerator, defined = self._accelerator, self._namespace
+        python = self._define(region.block, is_region=True)
         assert accelerator
-        table = self._later(
-            lambda: accelerator.chain(chain.block, self._namespace[python])
+
+        def recut(cut: Cut) -> Compiled:
+            settings = (
+                self._store,
+                accelerator.for_hot_code(),
+                self._poll_often,
+                self._timed,
+            )
+            self._tables.append(
+                module := Module(region.block, *settings, self._cut | cut)
+            )
+            return module.main
+
+        table = self._later(lambda: accelerator.region(region, defined[python], recut))
+        guard = "".join(
+            f"{self._name(value)}.shape, "
+            + f"{self._name(value)}.tobytes(), " * (value in region.decisive)
+            for value in region.inputs
+            if not is_handle(value.spec)
         )
-        guard = "".join(f"{self._name(value)}.shape, " for value in chain.inputs)
         return f"{table}[({guard})]"
 
     def _loop(self, step: Step, inputs: str, outputs: str) -> list[str]:
@@ -184,11 +223,6 @@ class Module:
             f"    {outputs} = {body}(poll, {state})",
             "    poll()",
         ]
-
-
-def _kernel_attrs(step: Step) -> Mapping[str, Any]:
-    given = tuple([value.spec.dtype for value in step.inputs])
-    return step.op.with_type_attrs(given, step.node.attrs)
 
 
 def _test(value: Value, expression: str) -> str:

@@ -1,73 +1,152 @@
-"""Gathers connected elementwise steps into chains.
+"""Gathers runs of steps into regions, each of which may become one native call.
 
-A chain stays open, taking in its consumers, until some other step needs one of its
-values. It then runs just before that step, so no chain can come to depend on itself.
+One region is open at a time. A step that cannot join it goes ahead of it, unless it
+needs one of its values or must follow its effects, in which case the region ends.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from runtime import shapes
-from runtime.compiler.program import Block, Chain, Step, Value
+from runtime.compiler.program import Block, Region, Step, Value
+from runtime.devices import HOST, Device
 from runtime.ir import Effect
-from runtime.ops import reduction
+from runtime.ops import portable
 
-MAX_STEPS = 64  # keeps the time to compile one kernel short
-
-
-def fuse(block: Block, can_fuse: Callable[[Step], bool]) -> list[Step | Chain]:
-    uses = Counter(value for step in block.steps for value in step.inputs)
-    uses.update(block.results)
-    done: list[Step | Chain] = []
-    open_chains: dict[Value, list[Step]] = {}
-
-    def close(value: Value) -> None:
-        if steps := open_chains.get(value):
-            for step in steps:
-                del open_chains[step.outputs[0]]
-            done.append(_chain(steps, uses) if len(steps) > 1 else steps[0])
-
-    def close_all() -> None:
-        for value in list(open_chains):
-            close(value)
-
-    for step in block.steps:
-        if not can_fuse(step):
-            if step.node.effect is Effect.WRITES:
-                close_all()  # or they would hold snapshots, and force the write to copy
-            for value in step.inputs:
-                close(value)
-            done.append(step)
-            continue
-        for value in step.inputs:
-            if value in open_chains and not _extends(step, value, open_chains[value]):
-                close(value)
-        joined = {id(s): s for value in step.inputs if (s := open_chains.get(value))}
-        steps = [member for chain in joined.values() for member in chain] + [step]
-        open_chains.update({member.outputs[0]: steps for member in steps})
-        if step.op is reduction.SUM or len(steps) >= MAX_STEPS:
-            close(step.outputs[0])
-    close_all()
-    return done
+# For some steps, True if it must stay out of regions, and False if it must begin one.
+Cut = frozenset[tuple[Step, bool]]
+WHOLE: Cut = frozenset()
+_SLICES = ("StridedSlice", "StridedSliceGrad", "Slice")
+_MAX_STEPS = 4000
 
 
-def _extends(step: Step, value: Value, chain: list[Step]) -> bool:
-    """A value that is broadcast is better computed once, outside the kernel."""
-    return chain[0].device is step.device and (
-        step.op is reduction.SUM
-        or shapes.compatible(value.spec.shape, step.outputs[0].spec.shape)
+def _host_inputs(step: Step) -> list[Value]:
+    flags = portable.host_inputs(step.op, len(step.inputs))
+    return [value for value, is_host in zip(step.inputs, flags, strict=True) if is_host]
+
+
+def _is_counting(step: Step) -> bool:
+    types = [value.spec.dtype for value in step.inputs + step.outputs]
+    return all(x.is_integer or x.is_bool for x in types) and not (
+        step.op.effect or step.blocks
     )
 
 
-def _chain(steps: list[Step], uses: Counter[Value]) -> Chain:
-    made = [step.outputs[0] for step in steps]
+def _among(values: Iterable[Value], known: set[Value]) -> bool:
+    return all(value.is_constant or value in known for value in values)
+
+
+def _sizes(block: Block) -> tuple[set[Value], set[Step]]:
+    """Returns the values that follow from shapes alone, and the steps that make them."""
+    values, steps = set[Value](), set[Step]()
+    for step in block.steps:
+        is_derived = _is_counting(step) and _among(step.inputs, values)
+        if step.op.name in portable.MEASURES or (is_derived and step.op.has_kernel):
+            values.update(step.outputs)
+            steps.add(step)
+    return values, steps
+
+
+def _left_out(block: Block, can_fuse: Callable[[Step], bool], cut: Cut) -> set[Step]:
+    """Arithmetic on indices stays out too, so that it can go ahead with its user."""
+    sizes, sizing = _sizes(block)
+    left, needed = set[Step](), set[Value]()
+    for step in reversed(block.steps):
+        if step.op.name in portable.MEASURES:
+            is_in = can_fuse(step)
+        elif _is_counting(step) and not needed.isdisjoint(step.outputs):
+            is_in = False
+        elif step in sizing:
+            is_in = True
+        else:  # a slice whose place varies would be compiled for each place
+            varies = step.op.name in _SLICES and not _among(_host_inputs(step), sizes)
+            is_in = can_fuse(step) and not varies
+        if not is_in or (step, True) in cut:
+            left.add(step)
+            needed.update(step.inputs)
+        else:
+            needed.update(value for value in _host_inputs(step) if value not in sizes)
+    return left
+
+
+class _Open:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.made: set[Value] = set()
+        self.effect = Effect.NONE
+        self.memory: Device | None = None
+
+    def must_precede(self, step: Step) -> bool:
+        effect = step.node.effect
+        touches = bool(step.blocks) or any(
+            portable.is_handle(v.spec) for v in step.inputs
+        )
+        return (
+            not self.made.isdisjoint(step.inputs)
+            or (effect is Effect.WRITES and self.effect > Effect.NONE)
+            or (effect is Effect.READS and touches and self.effect is Effect.WRITES)
+        )
+
+
+def fuse(
+    block: Block, can_fuse: Callable[[Step], bool], cut: Cut
+) -> list[Step | Region]:
+    uses = Counter(value for step in block.steps for value in step.inputs)
+    uses.update(block.results)
+    (sizes, sizing), left_out = _sizes(block), _left_out(block, can_fuse, cut)
+    done: list[Step | Region] = []
+    region = _Open()
+
+    def close() -> None:
+        nonlocal region
+        if region.memory is None or not any(map(_computes, region.steps)):
+            done.extend(region.steps)
+        else:
+            done.append(_region(region.steps, region.memory, uses, sizes))
+        region = _Open()
+
+    for step in block.steps:
+        memory = None if step in sizing else step.device.memory
+        is_elsewhere = memory and region.memory not in (None, memory)
+        if step in left_out or (is_elsewhere and memory is HOST):
+            if region.must_precede(step):
+                close()
+            done.append(step)
+            continue
+        undecided = region.made.intersection(_host_inputs(step)) - sizes
+        if (
+            is_elsewhere
+            or undecided
+            or (step, False) in cut
+            or len(region.steps) >= _MAX_STEPS
+        ):
+            close()
+        region.steps.append(step)
+        region.made.update(step.outputs)
+        region.effect = max(region.effect, step.op.effect)
+        region.memory = region.memory or memory
+    close()
+    return done
+
+
+def _computes(step: Step) -> bool:
+    """Tells a step that is worth compiling from one that only makes a view."""
+    is_reduction = (
+        step.op.signature.mentions("Tidx") and "keep_dims" in step.op.defaults
+    )
+    is_heavy = is_reduction or step.op.effect is Effect.WRITES or "Norm" in step.op.name
+    return (is_heavy or not step.op.view) and step.op.name not in portable.MEASURES
+
+
+def _region(
+    steps: list[Step], memory: Device, uses: Counter[Value], sizes: set[Value]
+) -> Region:
+    made = dict.fromkeys(value for step in steps for value in step.outputs)
     inner_uses = Counter(value for step in steps for value in step.inputs)
     params = [
-        value
-        for value in inner_uses
-        if value not in made and not (value.is_constant and value.spec.shape == ())
+        value for value in inner_uses if value not in made and not value.is_constant
     ]
-    results = [v for v in made if uses[v] > inner_uses[v] or not inner_uses[v]]
-    return Chain(Block(params, steps, results))
+    results = [v for v in made if uses[v] > inner_uses[v] and not v.is_constant]
+    decisive = sizes.union(*map(_host_inputs, steps)).intersection(params)
+    return Region(Block(params, steps, results), decisive, memory)

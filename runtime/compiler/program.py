@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from runtime.devices import HOST, Device, move
-from runtime.ir import Node, Spec
+from runtime.ir import Attrs, Node, Spec
 from runtime.ops import OpDef
 from runtime.ops.portable import is_handle
 
@@ -49,12 +49,19 @@ class Step:
         self.keep = keep  # whether it runs even if its outputs are unused
         self.blocks = blocks  # then and else, or cond and body
 
+    def kernel_attrs(self) -> Attrs:
+        given = tuple([value.spec.dtype for value in self.inputs])
+        return self.op.with_type_attrs(given, self.node.attrs)
 
-class Chain:
-    """Elementwise steps that can run as one native kernel."""
 
-    def __init__(self, block: Block) -> None:
-        self.block = block
+class Region:
+    """Steps that can run as one native call, given the shapes of the inputs.
+
+    For those that are `decisive`, such as axes and sizes, it takes their values too.
+    """
+
+    def __init__(self, block: Block, decisive: set[Value], memory: Device) -> None:
+        self.block, self.decisive, self.memory = block, decisive, memory
         self.inputs, self.outputs = block.params, block.results
 
 

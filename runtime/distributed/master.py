@@ -227,6 +227,10 @@ class Master:
         timeout = (
             request.options.timeout_in_ms or session.config.operation_timeout_in_ms
         )
+        if request.options.trace_level:
+            raise errors.UnimplementedError(
+                None, None, "a server of scopes cannot trace a run"
+            )
         call.limit(timeout / 1000 if timeout > 0 else None)
         call.checks.append(session.poll)
         return session.run(request, feeds, call)

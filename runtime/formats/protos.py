@@ -64,7 +64,13 @@ MESSAGES = {
     "RunOptions": "1 trace_level RunOptions.TraceLevel, 2 timeout_in_ms int64,"
     " 3 inter_op_thread_pool int32, 5 output_partition_graphs bool,"
     " 7 report_tensor_allocations_upon_oom bool",
-    "RunMetadata": "3 partition_graphs *GraphDef",
+    "RunMetadata": "1 step_stats StepStats, 3 partition_graphs *GraphDef",
+    "StepStats": "1 dev_stats *DeviceStepStats",
+    "DeviceStepStats": "1 device string, 2 node_stats *NodeExecStats",
+    "NodeExecStats": "1 node_name string, 2 all_start_micros int64,"
+    " 3 op_start_rel_micros int64, 4 op_end_rel_micros int64, 5 all_end_rel_micros int64,"
+    " 8 timeline_label string, 10 thread_id uint32, 13 all_start_nanos int64,"
+    " 16 all_end_rel_nanos int64",
     "ClusterDef": "1 job *JobDef",
     "JobDef": "1 name string, 2 tasks int32>string",
     "ServerDef": "1 cluster ClusterDef, 2 job_name string, 3 task_index int32,"

@@ -1,17 +1,43 @@
-"""exp, tanh and log on vectors of float32, within 4 units in the last place."""
+"""exp, log, tanh and their kin on vectors, within 4 units in the last place."""
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from runtime.native.builder import Builder, Reg
 
-_LN2_HIGH = 0.693359375  # so few bits that its product with an exponent is exact
-_LN2_LOW = math.log(2) - _LN2_HIGH
-_ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in the low bits
-_ROUNDER_BITS = 0x4B400000
-_SQRT_HALF_BITS = 0x3F3504F3
+
+class _Format(NamedTuple):
+    integer: str
+    digits: int  # that are stored
+    bias: int
+    ln2_high: float  # so few bits that its product with an exponent is exact
+    ln2_low: float
+    exp_terms: int
+    log_terms: int
+    sqrt_half_bits: int
+
+
+_FORMATS = {
+    "float": _Format(
+        "i32", 23, 127, 0.693359375, -2.1219444005469057e-4, 8, 5, 0x3F3504F3
+    ),
+    "double": _Format(
+        "i64",
+        52,
+        1023,
+        0.6931471803691238,
+        1.9082149292705877e-10,
+        14,
+        11,
+        0x3FE6A09E667F3BCD,
+    ),
+}
 
 
 def _polynomial(b: Builder, x: Reg, coefficients: Sequence[float]) -> Reg:
@@ -26,51 +52,125 @@ def _replace_if(b: Builder, value: Reg, test: Reg, number: float) -> Reg:
     return b.select(test, value.like(number), value)
 
 
+def _within(b: Builder, x: Reg, low: float, high: float) -> Reg:
+    x = _replace_if(b, x, b.compare("ogt", x, high), high)
+    return _replace_if(b, x, b.compare("olt", x, low), low)
+
+
 def _split_exp(b: Builder, x: Reg) -> tuple[Reg, Reg]:
     """Returns the integer n and the small q for which e**x is 2**n * (1 + q)."""
-    shifted = b.intrinsic("fmuladd", x, 1 / math.log(2), _ROUNDER)
-    n = b.op("fsub", shifted, _ROUNDER)
-    r = b.intrinsic("fmuladd", n, -_LN2_LOW, b.intrinsic("fmuladd", n, -_LN2_HIGH, x))
-    tail = _polynomial(b, r, [1 / math.factorial(k) for k in range(2, 8)])
+    form = _FORMATS[x.kind]
+    rounder = (
+        1.5 * 2**form.digits
+    )  # adding it leaves the nearest integer in the low bits
+    shifted = b.intrinsic("fmuladd", x, 1 / math.log(2), rounder)
+    n = b.op("fsub", shifted, rounder)
+    r = b.intrinsic(
+        "fmuladd", n, -form.ln2_low, b.intrinsic("fmuladd", n, -form.ln2_high, x)
+    )
+    tail = _polynomial(b, r, [1 / math.factorial(k) for k in range(2, form.exp_terms)])
     q = b.intrinsic("fmuladd", b.op("fmul", r, r), tail, r)
-    return b.op("sub", b.convert("bitcast", shifted, "i32"), _ROUNDER_BITS), q
+    bits = (2 * (form.bias + form.digits) + 1) << (form.digits - 1)
+    return b.op("sub", b.convert("bitcast", shifted, form.integer), bits), q
 
 
-def _power_of_two(b: Builder, n: Reg) -> Reg:
-    return b.convert("bitcast", b.op("shl", b.op("add", n, 127), 23), "float")
+def _power_of_two(b: Builder, n: Reg, kind: str) -> Reg:
+    form = _FORMATS[kind]
+    return b.convert(
+        "bitcast", b.op("shl", b.op("add", n, form.bias), form.digits), kind
+    )
+
+
+def _largest(x: Reg) -> float:
+    """Returns a number just beyond those whose exponential is finite."""
+    return (_FORMATS[x.kind].bias + 1.3) * math.log(2)
+
+
+def _scaled(b: Builder, n: Reg, q: Reg) -> Reg:
+    half = b.op("ashr", n, 1)  # 2**n may not be a float, though the result is
+    scaled = b.op("fmul", b.op("fadd", q, 1), _power_of_two(b, half, q.kind))
+    return b.op("fmul", scaled, _power_of_two(b, b.op("sub", n, half), q.kind))
 
 
 def exp(b: Builder, x: Reg) -> Reg:
-    x = _replace_if(b, x, b.compare("ogt", x, 89), 89)
-    x = _replace_if(b, x, b.compare("olt", x, -104), -104)
-    n, q = _split_exp(b, x)
-    half = b.op("ashr", n, 1)  # 2**n may not be a float, though the result is
-    scaled = b.op("fmul", b.op("fadd", q, 1), _power_of_two(b, half))
-    return b.op("fmul", scaled, _power_of_two(b, b.op("sub", n, half)))
+    form = _FORMATS[x.kind]
+    least = -(form.bias + form.digits + 0.1) * math.log(2)
+    return _scaled(b, *_split_exp(b, _within(b, x, least, _largest(x))))
+
+
+def _less_one(b: Builder, n: Reg, q: Reg) -> Reg:
+    scale = _power_of_two(b, n, q.kind)
+    return b.intrinsic("fmuladd", scale, q, b.op("fsub", scale, 1))
+
+
+def expm1(b: Builder, x: Reg) -> Reg:
+    n, q = _split_exp(b, _within(b, x, -40, _largest(x)))
+    result = b.select(b.compare("ogt", x, 40), _scaled(b, n, q), _less_one(b, n, q))
+    return b.select(b.compare("oeq", x, 0), x, result)
 
 
 def tanh(b: Builder, x: Reg) -> Reg:
     size = b.intrinsic("fabs", x)
-    size = _replace_if(b, size, b.compare("ogt", size, 10), 10)
-    n, q = _split_exp(b, b.op("fadd", size, size))
-    scale = _power_of_two(b, n)
-    expm1 = b.intrinsic("fmuladd", scale, q, b.op("fsub", scale, 1))
-    return b.intrinsic("copysign", b.op("fdiv", expm1, b.op("fadd", expm1, 2)), x)
+    size = _replace_if(b, size, b.compare("ogt", size, 20), 20)
+    rise = _less_one(b, *_split_exp(b, b.op("fadd", size, size)))
+    return b.intrinsic("copysign", b.op("fdiv", rise, b.op("fadd", rise, 2)), x)
 
 
 def log(b: Builder, x: Reg) -> Reg:
     """With x = 2**n * m and s = (m - 1) / (m + 1), this is n ln 2 + 2 atanh s."""
-    tiny = b.compare("olt", x, 2.0**-126)
-    bits = b.convert("bitcast", b.select(tiny, b.op("fmul", x, 2.0**24), x), "i32")
-    exponent = b.op("ashr", b.op("sub", bits, _SQRT_HALF_BITS), 23)
-    m = b.convert("bitcast", b.op("sub", bits, b.op("shl", exponent, 23)), "float")
+    form = _FORMATS[x.kind]
+    tiny, lift = b.compare("olt", x, 2.0 ** (1 - form.bias)), form.digits + 1
+    bits = b.convert(
+        "bitcast", b.select(tiny, b.op("fmul", x, 2.0**lift), x), form.integer
+    )
+    exponent = b.op("ashr", b.op("sub", bits, form.sqrt_half_bits), form.digits)
+    m = b.convert(
+        "bitcast", b.op("sub", bits, b.op("shl", exponent, form.digits)), x.kind
+    )
     n = b.convert(
-        "sitofp", b.select(tiny, b.op("sub", exponent, 24), exponent), "float"
+        "sitofp", b.select(tiny, b.op("sub", exponent, lift), exponent), x.kind
     )
     s = b.op("fdiv", b.op("fsub", m, 1), b.op("fadd", m, 1))
-    series = _polynomial(b, b.op("fmul", s, s), [2 / k for k in range(1, 11, 2)])
-    small = b.intrinsic("fmuladd", s, series, b.op("fmul", n, _LN2_LOW))
-    result = b.intrinsic("fmuladd", n, _LN2_HIGH, small)
+    series = _polynomial(
+        b, b.op("fmul", s, s), [2 / (2 * k + 1) for k in range(form.log_terms)]
+    )
+    small = b.intrinsic("fmuladd", s, series, b.op("fmul", n, form.ln2_low))
+    result = b.intrinsic("fmuladd", n, form.ln2_high, small)
     result = _replace_if(b, result, b.compare("oeq", x, math.inf), math.inf)
     result = _replace_if(b, result, b.compare("oeq", x, 0), -math.inf)
     return _replace_if(b, result, b.compare("ult", x, 0), math.nan)
+
+
+def log1p(b: Builder, x: Reg) -> Reg:
+    """Corrects the logarithm of 1 + x for what the sum lost."""
+    total = b.op("fadd", x, 1)
+    lost = b.op("fdiv", b.op("fsub", x, b.op("fsub", total, 1)), total)
+    result = b.op(
+        "fadd", log(b, total), _replace_if(b, lost, b.compare("uno", lost, lost), 0)
+    )
+    return b.select(b.compare("oeq", x, 0), x, result)
+
+
+@functools.cache
+def _erf_tail() -> list[float]:
+    """Fits the logarithm of erfc(x), plus x squared, as a polynomial in x - 2."""
+    x = 2.45 + 1.55 * np.cos(np.linspace(0, np.pi, 64))
+    wanted = [math.log(math.erfc(each)) + each * each for each in x]
+    return list(np.polyfit(x - 2, wanted, 9)[::-1])
+
+
+def erf(b: Builder, x: Reg) -> Reg:
+    """For float32 alone."""
+    terms = [(-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(10)]
+    series = _polynomial(
+        b, b.op("fmul", x, x), [2 / math.sqrt(math.pi) * t for t in terms]
+    )
+    size = b.intrinsic("fabs", x)
+    far = _within(b, size, 0.9, 4)
+    power = b.op(
+        "fsub",
+        _polynomial(b, b.op("fsub", far, 2), _erf_tail()),
+        b.op("fmul", far, far),
+    )
+    rest = b.intrinsic("copysign", b.op("fsub", x.like(1), exp(b, power)), x)
+    return b.select(b.compare("ult", size, 0.9), b.op("fmul", x, series), rest)

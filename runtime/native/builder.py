@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import itertools
 import struct
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from runtime import dtypes
+import numpy as np
 
-TYPES = {
-    dtypes.float32: "float",
-    dtypes.float64: "double",
-    dtypes.int32: "i32",
-    dtypes.int64: "i64",
-    dtypes.bool: "i1",
+KINDS: dict[Any, str] = {
+    np.dtype(np.float32): "float",
+    np.dtype(np.float64): "double",
+    np.dtype(np.int32): "i32",
+    np.dtype(np.int64): "i64",
+    np.dtype(bool): "i1",
 }
 _MANGLED = {"float": "f32", "double": "f64"}
 
@@ -66,21 +66,26 @@ def in_memory(kind: str) -> str:
 
 
 class Builder:
-    """A kernel: `i32 (ptr buffers, ptr params, ptr context)`, returning 0 on success.
+    """A kernel: `i32 (ptr bases, ptr params, i64 begin, i64 end)`, 0 for success.
 
-    `params` is a row of 8-byte slots, and `context` is for `scopes_poll`.
+    It does the units of work from `begin` to `end`. `params` is a row of 8-byte slots. An
+    array takes two: which of `bases` it is in, and how many bytes further on it starts.
     """
+
+    BEGIN, END = Reg("%begin", "i64"), Reg("%end", "i64")
 
     def __init__(self) -> None:
         self.block = "entry"
         self._lines = ["entry:"]
         self._declarations: set[str] = set()
-        self._serials = itertools.count()
+        self._serials, self._slots = itertools.count(), itertools.count()
         self._phis: dict[Reg, int] = {}
 
-    def text(self) -> str:
-        head = "define i32 @kernel(ptr %buffers, ptr %params, ptr %context) nounwind {"
-        return "\n".join([*sorted(self._declarations), head, *self._lines, "}"])
+    def finish(self) -> str:
+        head = "define i32 @kernel(ptr %bases, ptr %params, i64 %begin, i64 %end) nounwind {"
+        return "\n".join(
+            [*sorted(self._declarations), head, *self._lines, "ret i32 0", "}"]
+        )
 
     def do(self, statement: str) -> None:
         self._lines.append(statement)
@@ -123,23 +128,79 @@ class Builder:
         zeros = f"<{lanes} x i32> zeroinitializer"
         return self.let(a.kind, lanes, f"shufflevector {one}, {vector}, {zeros}")
 
-    def offset(self, pointer: Reg, kind: str, index: Reg) -> Reg:
-        return self.let(
-            "ptr", 1, f"getelementptr {in_memory(kind)}, {pointer}, {index}"
+    def lane(self, a: Reg, index: int) -> Reg:
+        return self.let(a.kind, 1, f"extractelement {a}, i32 {index}")
+
+    def by_lane(self, args: Sequence[Reg], compute: Callable[..., Reg]) -> Reg:
+        if args[0].lanes == 1:
+            return compute(*args)
+        result = args[0]
+        for i in range(result.lanes):
+            one = compute(*(self.lane(arg, i) for arg in args))
+            result = self.let(
+                one.kind, result.lanes, f"insertelement {result}, {one}, i32 {i}"
+            )
+        return result
+
+    def shuffle(self, a: Reg, b: Reg, order: Sequence[int]) -> Reg:
+        indices = Reg(f"<{', '.join(f'i32 {i}' for i in order)}>", "i32", len(order))
+        return self.let(a.kind, len(order), f"shufflevector {a}, {b}, {indices}")
+
+    def across(self, a: Reg, combine: Callable[[Reg, Reg], Reg]) -> Reg:
+        """Combines the lanes, and leaves the result in each."""
+        for bit in reversed(range(a.lanes.bit_length() - 1)):
+            a = combine(a, self.shuffle(a, a, [i ^ 1 << bit for i in range(a.lanes)]))
+        return a
+
+    def any(self, tests: Reg) -> Reg:
+        return self.compare(
+            "ne",
+            self.let(f"i{tests.lanes}", 1, f"bitcast {tests} to i{tests.lanes}"),
+            0,
         )
 
-    def slot(self, array: str, index: int) -> Reg:
-        return self.offset(Reg(array, "ptr"), "i64", literal(index))
+    def iota(self, kind: str, lanes: int) -> Reg:
+        return Reg(f"<{', '.join(f'{kind} {i}' for i in range(lanes))}>", kind, lanes)
+
+    def mask(self, count: Reg, lanes: int) -> Reg:
+        """Returns which lanes are among the first `count`."""
+        count = self.convert("trunc", self.intrinsic("smin", count, lanes), "i32")
+        return self.compare("slt", self.iota("i32", lanes), self.splat(count, lanes))
+
+    def opaque(self, a: Reg) -> Reg:
+        """Keeps LLVM from turning one index into many pointers, which would not fit."""
+        return self.let(
+            a.kind, 1, f'call {a.type} asm "", "=r,0"({a}) nounwind readnone'
+        )
+
+    def offset(self, pointer: Reg, kind: str, index: Reg) -> Reg:
+        expression = f"getelementptr {in_memory(kind)}, {pointer}, {index}"
+        return self.let("ptr", index.lanes, expression)
+
+    def stack(self, kind: str, count: int) -> Reg:
+        """Call this before any branch."""
+        return self.let("ptr", 1, f"alloca {in_memory(kind)}, i64 {count}, align 64")
+
+    def base(self, index: Reg) -> Reg:
+        return self.load(self.offset(Reg("%bases", "ptr"), "ptr", index), "ptr")
+
+    def param(self, kind: str = "i64") -> Reg:
+        """Returns the next one."""
+        slot = self.offset(Reg("%params", "ptr"), "i64", literal(next(self._slots)))
+        return self.load(slot, kind)
+
+    def array_param(self) -> Reg:
+        return self.offset(self.base(self.param()), "i8", self.param())
 
     def load(
         self, pointer: Reg, kind: str, lanes: int = 1, mask: Reg | None = None
     ) -> Reg:
+        """Like `store`, this takes one pointer, or one for each lane."""
         zero = Reg("zeroinitializer", in_memory(kind), lanes)
-        if mask:
-            args = [pointer, literal(1, "i32"), mask, zero]
-            value = self.call(
-                f"llvm.masked.load.{zero.suffix}.p0", zero.kind, lanes, args
-            )
+        if mask or pointer.lanes > 1:
+            name = _masked("gather" if pointer.lanes > 1 else "load", zero, pointer)
+            args = [pointer, literal(1, "i32"), mask or zero.like(1, "i1"), zero]
+            value = self.call(name, zero.kind, lanes, args)
         else:
             value = self.let(zero.kind, lanes, f"load {zero.type}, {pointer}, align 1")
         return self.compare("ne", value, 0) if kind == "i1" else value
@@ -147,11 +208,63 @@ class Builder:
     def store(self, pointer: Reg, value: Reg, mask: Reg | None = None) -> None:
         if value.kind == "i1":
             value = self.convert("zext", value, "i8")
-        if mask:
-            args = [value, pointer, literal(1, "i32"), mask]
-            self.call(f"llvm.masked.store.{value.suffix}.p0", "void", 1, args)
+        if mask or pointer.lanes > 1:
+            name = _masked("scatter" if pointer.lanes > 1 else "store", value, pointer)
+            args = [value, pointer, literal(1, "i32"), mask or value.like(1, "i1")]
+            self.call(name, "void", 1, args)
         else:
             self.do(f"store {value}, {pointer}, align 1")
+
+    def repeat(
+        self,
+        start: Reg,
+        stop: Reg,
+        step: int,
+        body: Callable[[Reg, list[Reg]], Any],
+        state: Sequence[Reg] = (),
+    ) -> list[Reg]:
+        """A loop of one or more turns. `body` takes the index and the state, and returns
+        the next state. This returns the last."""
+        again, done = self.label(), self.label()
+        index, *current = merged = self.merge(again, [start, *state])
+        following = list(body(index, current) or ())
+        index = self.op("add", index, step)
+        self.rejoin(merged, [index, *following], self.block)
+        self.branch(self.compare("slt", index, stop), again, done)
+        self.start(done)
+        return following
+
+    def vectors(
+        self,
+        start: Reg,
+        stop: Reg,
+        lanes: int,
+        body: Callable[..., Any],
+        state: list[Reg],
+        overlaps: bool = False,
+    ) -> list[Reg]:
+        """Like `repeat`, but `body` also takes a mask, which is None for a whole vector.
+
+        If it `overlaps`, the last vector is moved back until it is whole.
+        """
+        if overlaps:
+            latest = self.op("sub", stop, lanes)
+
+            def turn(index: Reg, state: list[Reg]) -> Any:
+                return body(self.intrinsic("smin", index, latest), state, None)
+
+            return self.repeat(start, stop, lanes, turn, state)
+        whole, tail, done = self.label(), self.label(), self.label()
+        index, *state = merged = self.merge(whole, [start, *state])
+        left = self.op("sub", stop, index)
+        self.continue_if(self.compare("sge", left, lanes), tail)
+        following = body(index, state, None)
+        self.loop_back(whole, merged, [self.op("add", index, lanes), *following])
+        self.start(tail)
+        self.continue_if(self.compare("sgt", left, 0), done)
+        final = self.merge(done, body(index, state, self.mask(left, lanes)))
+        self.rejoin(final, state, tail)
+        return final
 
     def label(self) -> str:
         return f"b{next(self._serials)}"
@@ -203,3 +316,8 @@ class Builder:
 
 def _as(model: Reg, operand: Operand) -> Reg:
     return operand if isinstance(operand, Reg) else model.like(operand)
+
+
+def _masked(action: str, value: Reg, pointer: Reg) -> str:
+    lanes = f"v{pointer.lanes}" if pointer.lanes > 1 else ""
+    return f"llvm.masked.{action}.{value.suffix}.{lanes}p0"

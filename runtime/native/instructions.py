@@ -1,51 +1,62 @@
-"""The native form of each elementwise op.
+"""The native form of each function of the array module.
 
 An error inside LLVM ends the process, so only what is listed here is ever emitted,
-and a test compares every entry, for every dtype, with its NumPy kernel.
+and a test compares every op that uses an entry, for every dtype, with its NumPy kernel.
 """
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from runtime import dtypes
-from runtime.compiler.program import Step
 from runtime.native import approximations
-from runtime.native.builder import TYPES, Builder, Reg
+from runtime.native.builder import KINDS, Builder, Reg
 
-Rule = Callable[..., Reg]
+Emit = Callable[..., Reg]
 FAULT = 1  # the status of a kernel that met input which NumPy must report
 
 
-def _arithmetic(for_floats: str, for_integers: str) -> Rule:
+class Rule(NamedTuple):
+    kinds: str  # of NumPy's dtypes
+    emit: Emit
+
+
+def _arithmetic(for_floats: str, for_integers: str) -> Emit:
     return lambda b, x, y: b.op(for_floats if x.is_float else for_integers, x, y)
 
 
-def _comparison(for_floats: str, for_integers: str) -> Rule:
+def _comparison(for_floats: str, for_integers: str) -> Emit:
     return lambda b, x, y: b.compare(for_floats if x.is_float else for_integers, x, y)
 
 
-def _intrinsic(name: str) -> Rule:
-    return lambda b, *args: b.intrinsic(name, *args)
+def _intrinsic(name: str) -> Emit:
+    return lambda b, x: b.intrinsic(name, x)
 
 
-def _libm(name: str) -> Rule:
-    return lambda b, x, *others: b.call(
-        name + "f" * (x.kind == "float"), x.kind, 1, [x, *others]
-    )
+def _libm(name: str) -> Emit:
+    def emit(b: Builder, *args: Reg) -> Reg:
+        kind = args[0].kind
+        function = name + "f" * (kind == "float")
+        return b.by_lane(args, lambda *numbers: b.call(function, kind, 1, numbers))
+
+    return emit
 
 
-def _transcendental(name: str, on_vectors: Rule) -> Rule:
-    return lambda b, x: (on_vectors if x.lanes > 1 else _libm(name))(b, x)
+def _vectorised(name: str, only_float32: bool = False) -> Emit:
+    """On scalars the C library is as fast, and closer."""
+
+    def emit(b: Builder, x: Reg) -> Reg:
+        is_ours = x.lanes > 1 and not (only_float32 and x.kind == "double")
+        return (getattr(approximations, name) if is_ours else _libm(name))(b, x)
+
+    return emit
 
 
 _add, _subtract = _arithmetic("fadd", "add"), _arithmetic("fsub", "sub")
-_multiply, _equal = _arithmetic("fmul", "mul"), _comparison("oeq", "eq")
+_multiply = _arithmetic("fmul", "mul")
 _less, _greater = _comparison("olt", "slt"), _comparison("ogt", "sgt")
-_not_equal = _comparison("une", "ne")
-_exp = _transcendental("exp", approximations.exp)
+_equal, _not_equal = _comparison("oeq", "eq"), _comparison("une", "ne")
 
 
 def _negate(b: Builder, x: Reg) -> Reg:
@@ -67,25 +78,15 @@ def _sign(b: Builder, x: Reg) -> Reg:
     )
 
 
-def _extreme(beats: Rule) -> Rule:
-    def rule(b: Builder, x: Reg, y: Reg) -> Reg:
-        wins = beats(b, x, y)
-        if x.is_float:
-            wins = b.op("or", wins, b.compare("uno", x, x))
-        return b.select(wins, x, y)
+def _extreme(beats: Emit) -> Emit:
+    def emit(b: Builder, x: Reg, y: Reg) -> Reg:
+        best = b.select(beats(b, x, y), x, y)
+        return b.select(b.compare("uno", x, x), x, best) if x.is_float else best
 
-    return rule
+    return emit
 
 
-def _square(b: Builder, x: Reg) -> Reg:
-    return _multiply(b, x, x)
-
-
-def _reciprocal(b: Builder, x: Reg) -> Reg:
-    return b.op("fdiv", x.like(1), x)
-
-
-def _cast(b: Builder, x: Reg, kind: str) -> Reg:
+def cast(b: Builder, x: Reg, kind: str) -> Reg:
     result = x.like(0, kind)
     if kind == x.kind:
         return x
@@ -104,16 +105,18 @@ def _cast(b: Builder, x: Reg, kind: str) -> Reg:
     return b.select(fits, b.convert("fptosi", x, kind), -limit)
 
 
+def _divisor(b: Builder, y: Reg) -> Reg:
+    """Dividing by 0 or -1 may trap, so 1 stands in. A `require` reports the former."""
+    return b.select(b.op("or", _equal(b, y, 0), _equal(b, y, -1)), y.like(1), y)
+
+
+def _truncate_divide(b: Builder, x: Reg, y: Reg) -> Reg:
+    return b.select(_equal(b, y, -1), _negate(b, x), b.op("sdiv", x, _divisor(b, y)))
+
+
 def _remainder(b: Builder, x: Reg, y: Reg) -> tuple[Reg, Reg]:
     """Returns the truncated remainder, and whether the floored one differs from it."""
-    if x.is_float:
-        rest = _libm("fmod")(b, x, y)
-    else:
-        overflows = b.op(
-            "and", _equal(b, x, -(2 ** (int(x.kind[1:]) - 1))), _equal(b, y, -1)
-        )
-        b.return_if(b.op("or", _equal(b, y, 0), overflows), FAULT)
-        rest = b.op("srem", x, y)
+    rest = _libm("fmod")(b, x, y) if x.is_float else b.op("srem", x, _divisor(b, y))
     opposed = b.op("xor", _less(b, rest, 0), _less(b, y, 0))
     return rest, b.op("and", _not_equal(b, rest, 0), opposed)
 
@@ -124,83 +127,62 @@ def _floor_mod(b: Builder, x: Reg, y: Reg) -> Reg:
 
 
 def _floor_divide(b: Builder, x: Reg, y: Reg) -> Reg:
-    if x.is_float:
-        return b.intrinsic("floor", b.op("fdiv", x, y))
     _, differs = _remainder(b, x, y)
-    return b.op("sub", b.op("sdiv", x, y), b.convert("zext", differs, x.kind))
+    return b.op("sub", _truncate_divide(b, x, y), b.convert("zext", differs, x.kind))
 
 
-_ANYWHERE: dict[str, Rule] = {
-    "Add": _add,
-    "AddV2": _add,
-    "AddN": lambda b, *terms: functools.reduce(functools.partial(_add, b), terms),
-    "BiasAdd": _add,
-    "Sub": _subtract,
-    "Mul": _multiply,
-    "RealDiv": lambda b, x, y: b.op("fdiv", x, y),
-    "DivNoNan": lambda b, x, y: b.select(_not_equal(b, y, 0), b.op("fdiv", x, y), 0),
-    "Maximum": _extreme(_greater),
-    "Minimum": _extreme(_less),
-    "SquaredDifference": lambda b, x, y: _square(b, _subtract(b, x, y)),
-    "Neg": _negate,
-    "Abs": _abs,
-    "Sign": _sign,
-    "Square": _square,
-    "Sqrt": _intrinsic("sqrt"),
-    "Rsqrt": lambda b, x: _reciprocal(b, b.intrinsic("sqrt", x)),
-    "Reciprocal": _reciprocal,
-    "Floor": _intrinsic("floor"),
-    "Ceil": _intrinsic("ceil"),
-    "Round": _intrinsic("rint"),
-    "IsNan": lambda b, x: b.compare("uno", x, x),
-    "IsInf": lambda b, x: _equal(b, _abs(b, x), math.inf),
-    "IsFinite": lambda b, x: _less(b, _abs(b, x), math.inf),
-    "Less": _less,
-    "LessEqual": _comparison("ole", "sle"),
-    "Greater": _greater,
-    "GreaterEqual": _comparison("oge", "sge"),
-    "Equal": _equal,
-    "NotEqual": _not_equal,
-    "LogicalAnd": lambda b, x, y: b.op("and", x, y),
-    "LogicalOr": lambda b, x, y: b.op("or", x, y),
-    "LogicalNot": lambda b, x: b.op("xor", x, 1),
-    "SelectV2": Builder.select,
-    "Cast": _cast,
-    "Relu": lambda b, x: b.select(_less(b, x, 0), x.like(0), x),
-    "ReluGrad": lambda b, grad, x: b.select(_greater(b, x, 0), grad, 0),
+_ORDERINGS: dict[str, Emit] = {
+    "less": _less,
+    "less_equal": _comparison("ole", "sle"),
+    "greater": _greater,
+    "greater_equal": _comparison("oge", "sge"),
 }
-_FLOAT32_VECTORS: dict[str, Rule] = {  # on scalars, either width
-    "Exp": _exp,
-    "Log": _transcendental("log", approximations.log),
-    "Tanh": _transcendental("tanh", approximations.tanh),
-    "Sigmoid": lambda b, x: _reciprocal(b, _add(b, _exp(b, _negate(b, x)), 1)),
+_TESTS: dict[str, Emit] = {
+    "isnan": lambda b, x: b.compare("uno", x, x),
+    "isinf": lambda b, x: _equal(b, _abs(b, x), math.inf),
+    "isfinite": lambda b, x: _less(b, _abs(b, x), math.inf),
 }
-_SCALARS: dict[str, Rule] = {
-    "Select": Builder.select,
-    "FloorDiv": _floor_divide,
-    "FloorMod": _floor_mod,
-    **{name: _libm(name.lower()) for name in ("Sin", "Cos", "Expm1", "Log1p", "Pow")},
+_BY_KINDS: dict[str, dict[str, Emit]] = {
+    "fib": {"equal": _equal, "not_equal": _not_equal, "where": Builder.select},
+    "fi": {
+        "add": _add,
+        "subtract": _subtract,
+        "multiply": _multiply,
+        "remainder": _floor_mod,
+        "maximum": _extreme(_greater),
+        "minimum": _extreme(_less),
+        "negative": _negate,
+        "absolute": _abs,
+        "sign": _sign,
+        "square": lambda b, x: _multiply(b, x, x),
+        **_ORDERINGS,
+    },
+    "i": {"floor_divide": _floor_divide, "truncate_divide": _truncate_divide},
+    "f": {
+        "divide": lambda b, x, y: b.op("fdiv", x, y),
+        "reciprocal": lambda b, x: b.op("fdiv", x.like(1), x),
+        "power": _libm("pow"),
+        "erf": _vectorised("erf", only_float32=True),
+        **{name: _intrinsic(name) for name in ("sqrt", "floor", "ceil", "rint")},
+        **{
+            name: _vectorised(name) for name in ("exp", "expm1", "log", "log1p", "tanh")
+        },
+        **{name: _libm(name) for name in ("sin", "cos", "erfc")},
+        **_TESTS,
+    },
+    "b": {
+        "logical_and": lambda b, x, y: b.op("and", x, y),
+        "logical_or": lambda b, x, y: b.op("or", x, y),
+        "logical_not": lambda b, x: b.op("xor", x, 1),
+    },
 }
-RULES = _ANYWHERE | _FLOAT32_VECTORS | _SCALARS
+RULES = {
+    name: Rule(kinds, emit)
+    for kinds, rules in _BY_KINDS.items()
+    for name, emit in rules.items()
+}
+PREDICATES = frozenset({"equal", "not_equal", *_ORDERINGS, *_TESTS})
 
 
-def supports(step: Step, vector: bool) -> bool:
-    name, attrs = step.op.name, step.node.attrs
-    if name not in RULES or any(
-        v.spec.dtype not in TYPES for v in step.inputs + step.outputs
-    ):
-        return False
-    dtype = step.outputs[0].spec.dtype
-    if name == "BiasAdd":
-        return vector and attrs["data_format"] == "NHWC"
-    if vector:
-        return name in _ANYWHERE or (
-            name in _FLOAT32_VECTORS and dtype is dtypes.float32
-        )
-    return name != "Pow" or dtype.is_floating
-
-
-def emit(b: Builder, step: Step, args: Sequence[Reg]) -> Reg:
-    if step.op.name == "Cast":
-        return _cast(b, args[0], TYPES[step.outputs[0].spec.dtype])
-    return RULES[step.op.name](b, *args)
+def emit(b: Builder, op: str, dtype: Any, args: Sequence[Reg]) -> Reg:
+    return cast(b, args[0], KINDS[dtype]) if op == "cast" else RULES[op].emit(b, *args)

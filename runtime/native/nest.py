@@ -1,193 +1,260 @@
-"""The loop nest that runs a chain: rows outside, and vectors of columns inside.
-
-Only its form is compiled in. Sizes, strides and constants are params, so one kernel
-serves every batch size.
-"""
+"""Writes a `Loop` as LLVM IR, with vectors along each row and a mask for its tail."""
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Sequence
-from itertools import count
-from typing import NamedTuple
+from typing import Any
 
-from runtime.compiler.program import Block, Value
-from runtime.native import instructions, jit
-from runtime.native.builder import TYPES, Builder, Reg, literal
-from runtime.ops import reduction
+import numpy as np
 
-LANES = 16  # LLVM splits this to suit narrower registers
+from runtime.native import instructions
+from runtime.native.builder import KINDS, Builder, Reg, literal
+from runtime.native.grouping import MAX_KEPT_ROW
+from runtime.native.loop import FIXED, PACKED, STRIDED, Loop, Nest, Store
+from runtime.native.tracer import REDUCTIONS
+from runtime.native.views import View
 
-
-class Form(NamedTuple):
-    outer_rank: int
-    varies: tuple[bool, ...]  # for each array, whether it changes along a row
+_PIECE = 4096  # the columns of one unit of work, where a row may be cut
 
 
-class Nest(NamedTuple):
-    """How the arrays of a chain, inputs and then outputs, line up."""
-
-    form: Form
-    outer: list[int]
-    columns: int
-    strides: list[list[int]]  # for each array and outer axis, in elements
-
-    @property
-    def rows(self) -> int:
-        return math.prod(self.outer)
-
-    def params(self, block: Block, rows: range, columns: range) -> bytes:
-        bounds = [rows.start, rows.stop, columns.start, columns.stop]
-        strides = [stride for each in self.strides for stride in each]
-        scalars = jit.slots(value.spec.value for value in _constants(block))
-        return jit.integers(bounds + self.outer + strides) + scalars
+def arguments(nest: Nest) -> tuple[int, list[int | View]]:
+    """Returns the number of units of work, and the params of the kernel."""
+    *outer, columns = nest.shape
+    pieces = 1 if nest.loop.by_rows or nest.rows > 1 else -(-columns // _PIECE)
+    params: list[int | View] = [columns, _PIECE if pieces > 1 else 0, *outer]
+    for view in nest.views:
+        params += view, *view.strides
+    return nest.rows * pieces, params
 
 
-def ends_in_sum(block: Block) -> bool:
-    return block.steps[-1].op is reduction.SUM
+def may_overlap(nest: Nest, lanes: int) -> bool:
+    """Tells whether a row's last vector may do some columns again, and need no mask."""
+    terms, stores = nest.loop.terms, nest.loop.stores
+    loaded = {x.args[0] for x in terms if x.op == "load"}
+    is_in_place = any(x.array in loaded for x in stores)
+    return nest.shape[-1] >= lanes and not (
+        is_in_place or any(x.op == "sum" for x in terms)
+    )
 
 
-def line_up(
-    whole: Sequence[int], arrays: Sequence[Sequence[int]], keep_last: bool
-) -> Nest:
-    """Merges the axes of `whole` that every array either spans or is stretched over."""
-    padded = [(1,) * (len(whole) - len(shape)) + tuple(shape) for shape in arrays]
-    axes: list[tuple[int, tuple[bool, ...]]] = []
-    for index, size in enumerate(whole):
-        spans = tuple(shape[index] == size for shape in padded)
-        is_kept = keep_last and index == len(whole) - 1
-        if axes and axes[-1][1] == spans and not is_kept:
-            axes[-1] = (axes[-1][0] * size, spans)
-        elif size > 1 or is_kept:
-            axes.append((size, spans))
-    while len(axes) < 2:
-        axes.insert(0, (1, (True,) * len(arrays)))
-    strides = []
-    for array in range(len(arrays)):
-        sizes = [size if spans[array] else 1 for size, spans in axes]
-        steps = (math.prod(sizes[axis + 1 :]) for axis in range(len(axes) - 1))
-        strides.append(
-            [step if n > 1 else 0 for step, n in zip(steps, sizes, strict=False)]
+def source(loop: Loop, lanes: int, overlaps: bool) -> str:
+    return _Writer(loop, lanes, overlaps).source()
+
+
+def _neutral(op: str, dtype: Any) -> float:
+    if op == "sum":
+        return 0
+    low, high = (
+        (-math.inf, math.inf)
+        if dtype.kind == "f"
+        else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    )
+    return low if op == "max" else high
+
+
+class _Writer:
+    def __init__(self, loop: Loop, lanes: int, overlaps: bool) -> None:
+        self._overlaps = overlaps
+        self._b, self._loop, self._lanes = Builder(), loop, lanes
+        self._kinds = [KINDS[array.dtype] for array in loop.arrays]
+        self._passes = list(loop.passes())
+        self._kept = {
+            index: self._b.stack(KINDS[loop.terms[index].dtype], MAX_KEPT_ROW + lanes)
+            for index in self._needed_again()
+        }
+
+    def _needed_again(self) -> list[int]:
+        """Returns the computed terms that a later pass than their own needs."""
+        terms = self._loop.terms
+        uses = [
+            (i, x.level - (x.op in REDUCTIONS))
+            for x in terms
+            if x.op != "load"
+            for i in x.args
+        ]
+        uses += [(x.term, x.level) for x in self._loop.stores]
+        later = (i for i, level in uses if level > terms[i].level)
+        return sorted(
+            {i for i in later if terms[i].op != "load" and not terms[i].per_row}
         )
-    *outer, (columns, varies) = axes
-    return Nest(Form(len(outer), varies), [size for size, _ in outer], columns, strides)
-
-
-def _constants(block: Block) -> list[Value]:
-    used = (
-        v for step in block.steps if step.op is not reduction.SUM for v in step.inputs
-    )
-    return list(
-        dict.fromkeys(v for v in used if v.is_constant and v not in block.params)
-    )
-
-
-class Writer:
-    """Writes the kernel for a chain in one form."""
-
-    def __init__(self, block: Block, form: Form) -> None:
-        self._b, self._block, self._form = Builder(), block, form
-        self._arrays = block.params + block.results
-        self._steps = block.steps[: -1 if ends_in_sum(block) else None]
-        self._sum = block.steps[-1] if ends_in_sum(block) else None
-        self._slots = count()
 
     def source(self) -> str:
-        b, rank = self._b, self._form.outer_rank
-        first_row, row_end, first_column, column_end = (self._param() for _ in range(4))
-        outer = [self._param() for _ in range(rank)]
-        strides = [[self._param() for _ in range(rank)] for _ in self._arrays]
-        known = {
-            value: b.splat(self._param(TYPES[value.spec.dtype]), LANES)
-            for value in _constants(self._block)
-        }
-        bases = [b.load(b.slot("%buffers", i), "ptr") for i in range(len(self._arrays))]
+        b, loop = self._b, self._loop
+        columns, piece = b.param(), b.param()
+        outer = [b.param() for _ in range(loop.outer_rank)]
+        bases, strides = [], []
+        for _ in loop.arrays:
+            bases.append(b.array_param())
+            strides.append([b.param() for _ in range(loop.outer_rank + 1)])
+        self._steps = [each.pop() for each in strides]
+        still = [i for i, x in enumerate(loop.arrays) if x.is_still]
+        fixed: dict[int, Reg] = {}
+        self._per_row(fixed, {i: bases[i] for i in still})
 
-        each_row, finished = b.label(), b.label()
-        (row,) = b.merge(each_row, [first_row])
-        b.continue_if(b.compare("slt", row, row_end), finished)
-        position: list[Reg] = []
-        rest = row
+        # The units are rows, or if `piece` is set, pieces of the only row.
+        is_cut = b.compare("ne", piece, 0)
+        first = b.op("mul", b.BEGIN, piece)
+        end = b.select(
+            is_cut, b.intrinsic("smin", b.op("mul", b.END, piece), columns), columns
+        )
+        last_row = b.select(is_cut, literal(1), b.END)
+        again, done = b.label(), b.label()
+        (row,) = b.merge(again, [b.select(is_cut, literal(0), b.BEGIN)])
+        b.continue_if(b.compare("slt", row, last_row), done)
+        position, rest = list[Reg](), row
         for size in outer[:0:-1]:
             position.insert(0, b.op("urem", rest, size))
             rest = b.op("udiv", rest, size)
-        starts = []
-        for value, pointer, steps in zip(self._arrays, bases, strides, strict=True):
-            for index, step in zip([rest, *position], steps, strict=True):
-                pointer = b.offset(
-                    pointer, TYPES[value.spec.dtype], b.op("mul", index, step)
-                )
-            starts.append(pointer)
-        self._row(known, starts, first_column, column_end)
-        b.loop_back(each_row, [row], [b.op("add", row, 1)])
-        b.start(finished)
-        b.do("ret i32 0")
-        return b.text()
+        position.insert(0, rest)
+        run = b.intrinsic(
+            "smin", b.op("sub", last_row, row), b.op("sub", outer[-1], position[-1])
+        )
+        moving = [i for i in range(len(bases)) if i not in still]
+        for i in moving:
+            for index, step in zip(position, strides[i], strict=True):
+                bases[i] = b.offset(bases[i], self._kinds[i], b.op("mul", index, step))
 
-    def _param(self, kind: str = "i64") -> Reg:
-        return self._b.load(self._b.slot("%params", next(self._slots)), kind)
+        def each_row(_: Reg, pointers: list[Reg]) -> list[Reg]:
+            starts = dict(enumerate(bases)) | dict(zip(moving, pointers, strict=True))
+            self._row(dict(fixed), starts, first, end)
+            return [b.offset(starts[i], self._kinds[i], strides[i][-1]) for i in moving]
+
+        b.repeat(literal(0), run, 1, each_row, [bases[i] for i in moving])
+        b.loop_back(again, [row], [b.op("add", row, run)])
+        b.start(done)
+        return b.finish()
+
+    def _per_row(self, known: dict[int, Reg], starts: dict[int, Reg]) -> None:
+        """Emits each term that is the same along a row, and whose inputs are known."""
+        b = self._b
+        for index, (op, dtype, args, _, per_row) in enumerate(self._loop.terms):
+            if index in known or not per_row or op in REDUCTIONS or op == "require":
+                continue
+            if op == "load" and args[0] in starts:
+                known[index] = b.splat(
+                    b.load(starts[args[0]], KINDS[dtype]), self._lanes
+                )
+            elif op != "load" and all(i in known for i in args):
+                known[index] = instructions.emit(b, op, dtype, [known[i] for i in args])
 
     def _row(
-        self, known: dict[Value, Reg], starts: list[Reg], first: Reg, end: Reg
+        self, known: dict[int, Reg], starts: dict[int, Reg], first: Reg, end: Reg
     ) -> None:
-        b, inputs = self._b, len(self._block.params)
-        arrays = list(zip(self._arrays, starts, self._form.varies, strict=True))
-        for value, start, varies in arrays[:inputs]:
-            if not varies:
-                known[value] = b.splat(b.load(start, TYPES[value.spec.dtype]), LANES)
-        self._compute(known)
-        loads = [(value, start) for value, start, varies in arrays[:inputs] if varies]
-        stores = []
-        for value, start, varies in arrays[inputs : -1 if self._sum else None]:
-            if varies:
-                stores.append((value, start))
-            else:
-                lane = f"extractelement {known[value]}, i32 0"
-                b.store(start, b.let(known[value].kind, 1, lane))
+        b, loop = self._b, self._loop
+        for level, (_, ends) in enumerate(self._passes):
+            self._per_row(known, starts)
+            summed = [i for i in ends if loop.terms[i].op in REDUCTIONS]
+            kinds = [
+                (loop.terms[i].op, loop.total_dtype(loop.terms[i])) for i in summed
+            ]
+            totals = [literal(_neutral(*x), KINDS[x[1]], self._lanes) for x in kinds]
 
-        def vector(column: Reg, totals: list[Reg], mask: Reg | None) -> list[Reg]:
-            here = dict(known)
-            for value, start in loads:
-                kind = TYPES[value.spec.dtype]
-                here[value] = b.load(b.offset(start, kind, column), kind, LANES, mask)
-            self._compute(here)
-            for value, start in stores:
-                b.store(b.offset(start, here[value].kind, column), here[value], mask)
-            if not self._sum:
-                return []
-            term = here[self._sum.inputs[0]]
-            term = b.select(mask, term, 0) if mask else term
-            term = term if term.kind == "double" else b.convert("fpext", term, "double")
-            return [b.op("fadd", totals[0], term)]
+            def vector(
+                column: Reg, totals: list[Reg], mask: Reg | None, level: int = level
+            ) -> Any:
+                return self._vector(dict(known), starts, level, column, totals, mask)
 
-        whole_vectors, tail, done = b.label(), b.label(), b.label()
-        zeros = [literal(0, "double", LANES)] if self._sum else []
-        column, *totals = state = b.merge(whole_vectors, [first, *zeros])
-        left = b.op("sub", end, column)
-        b.continue_if(b.compare("sge", left, LANES), tail)
-        updated = vector(column, totals, None)
-        b.loop_back(whole_vectors, state, [b.op("add", column, LANES), *updated])
-        b.start(tail)
-        b.continue_if(b.compare("sgt", left, 0), done)
-        lanes = Reg(f"<{', '.join(f'i32 {i}' for i in range(LANES))}>", "i32", LANES)
-        mask = b.compare("slt", lanes, b.splat(b.convert("trunc", left, "i32"), LANES))
-        final = b.merge(done, vector(column, totals, mask))
-        b.rejoin(final, totals, tail)
-        if self._sum:
-            self._store_sum(final[0], starts[-1])
+            totals = b.vectors(first, end, self._lanes, vector, totals, self._overlaps)
+            for index, total in zip(summed, totals, strict=True):
+                op, dtype = loop.terms[index][:2]
+                rule = instructions.RULES[REDUCTIONS[op]].emit
+                whole = b.across(total, functools.partial(rule, b))
+                known[index] = instructions.emit(b, "cast", dtype, [whole])
+        self._per_row(known, starts)
+        for array, term, _ in loop.stores:
+            if loop.arrays[array].along == FIXED:
+                b.store(starts[array], b.lane(known[term], 0))
 
-    def _compute(self, known: dict[Value, Reg]) -> None:
-        """Emits each step that is not yet known, and whose inputs are."""
-        for step in self._steps:
-            if step.outputs[0] not in known and all(v in known for v in step.inputs):
-                args = [known[value] for value in step.inputs]
-                known[step.outputs[0]] = instructions.emit(self._b, step, args)
-
-    def _store_sum(self, totals: Reg, pointer: Reg) -> None:
-        b = self._b
-        name = f"llvm.vector.reduce.fadd.{totals.suffix}"
-        total = b.call(name, "double", 1, [literal(0, "double"), totals])
-        kind = TYPES[self._arrays[-1].spec.dtype]
-        b.store(
-            pointer, total if kind == "double" else b.convert("fptrunc", total, kind)
+    def _vector(
+        self,
+        known: dict[int, Reg],
+        starts: dict[int, Reg],
+        number: int,
+        column: Reg,
+        totals: list[Reg],
+        mask: Reg | None,
+    ) -> list[Reg]:
+        """Emits one vector of a pass, and returns its totals."""
+        b, loop, (stores, ends) = self._b, self._loop, self._passes[number]
+        level = (
+            stores[0].level
+            if stores
+            else loop.terms[ends[0]].level - (loop.terms[ends[0]].op != "require")
         )
+
+        def value(index: int) -> Reg:
+            if index not in known:
+                op, dtype, args, own, _ = loop.terms[index]
+                kept = index in self._kept and b.offset(
+                    self._kept[index], KINDS[dtype], column
+                )
+                if op == "load":
+                    known[index] = self._load(args[0], starts, column, mask)
+                elif kept and own < level:
+                    known[index] = b.load(kept, KINDS[dtype], self._lanes)
+                else:
+                    known[index] = instructions.emit(
+                        b, op, dtype, list(map(value, args))
+                    )
+                    if kept:
+                        b.store(kept, known[index])
+            return known[index]
+
+        for index in self._kept:
+            if loop.terms[index].level == level:
+                value(index)
+        results = [(store, value(store.term)) for store in stores]
+        updated, old = [], iter(totals)
+        for term in (loop.terms[i] for i in ends):
+            x = value(term.args[0])
+            if term.op == "require":
+                bad = b.op("xor", x, 1)
+                b.return_if(
+                    b.any(b.op("and", bad, mask) if mask else bad), instructions.FAULT
+                )
+                continue
+            x, total = (
+                instructions.emit(b, "cast", loop.total_dtype(term), [x]),
+                next(old),
+            )
+            combined = instructions.RULES[REDUCTIONS[term.op]].emit(b, total, x)
+            updated.append(b.select(mask, combined, total) if mask else combined)
+        for store, result in results:
+            self._store(store, result, starts, column, mask)
+        return updated
+
+    def _addresses(self, array: int, start: Reg, column: Reg) -> Reg:
+        b, lanes = self._b, self._lanes
+        columns = b.op("add", b.splat(column, lanes), b.iota("i64", lanes))
+        return b.offset(
+            start,
+            self._kinds[array],
+            b.op("mul", columns, b.splat(self._steps[array], lanes)),
+        )
+
+    def _load(
+        self, array: int, starts: dict[int, Reg], column: Reg, mask: Reg | None
+    ) -> Reg:
+        b, kind = self._b, self._kinds[array]
+        if self._loop.arrays[array].along == PACKED:
+            return b.load(
+                b.offset(starts[array], kind, column), kind, self._lanes, mask
+            )
+        return b.load(
+            self._addresses(array, starts[array], column), kind, self._lanes, mask
+        )
+
+    def _store(
+        self,
+        store: Store,
+        value: Reg,
+        starts: dict[int, Reg],
+        column: Reg,
+        mask: Reg | None,
+    ) -> None:
+        b, array = self._b, store.array
+        if self._loop.arrays[array].along == STRIDED:
+            b.store(self._addresses(array, starts[array], column), value, mask)
+        else:
+            b.store(b.offset(starts[array], value.kind, column), value, mask)

@@ -1,53 +1,68 @@
-"""The threads that share large kernels."""
+"""Starts the threads that share large kernels. What they do is in `core.ll`."""
 
 from __future__ import annotations
 
-import contextlib
+import ctypes
+import math
 import os
-import queue
-from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from runtime import forks
+from runtime.native import jit
+
+_MAX_THREADS = 256
+_Worker = ctypes.c_int64 * 8
 
 
 def cpu_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Counts the CPUs that this process may use, within any quota of its container."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    count = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    try:
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        count = min(count, math.ceil(quota / period))
+    except (OSError, ValueError):
+        pass  # there is none
+    return min(count, _MAX_THREADS)
+
+
+def _python(name: str, result: Any, *args: Any) -> Any:
+    return ctypes.PYFUNCTYPE(result, *args)((name, ctypes.pythonapi))
 
 
 class _Pool:
     def __init__(self) -> None:
-        self._executor: Any = None
+        self.threads = 1  # counting the caller's
+        self._lock = forks.leaf_lock()
+        self._places: list[int] = []
         forks.reset_in_child(self)
 
     def reset_after_fork(self) -> None:
-        self._executor = None
+        self.threads = 1
+        for address, size in zip(self._places, (64 * _MAX_THREADS, 8, 8), strict=False):
+            ctypes.memset(address, 0, size)
 
-    def share(
-        self, work: Callable[[Any], int], parts: Sequence[Any], threads: int
-    ) -> int:
-        """Calls `work` on each part, and returns the highest status.
-
-        The caller takes parts too, so it never waits for a pool that others keep busy.
-        """
-        from concurrent.futures import ThreadPoolExecutor  # noqa: PLC0415 - slow import
-
-        remaining: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        for part in [*parts, *[None] * threads]:
-            remaining.put(part)
-
-        def drain() -> int:
-            return max(map(work, iter(remaining.get, None)), default=0)
-
-        executor = self._executor or ThreadPoolExecutor(cpu_count(), "scopes-kernel")
-        self._executor, helpers = executor, []
-        with contextlib.suppress(RuntimeError):  # no new work while Python shuts down
-            for _ in range(threads - 1):
-                helpers.append(executor.submit(drain))
-        status = drain()
-        return max([status, *(each.result() for each in helpers if not each.cancel())])
+    def grow(self, threads: int) -> None:
+        engine, pointer = jit.core().engine, ctypes.c_void_p
+        with self._lock:
+            names = ("scopes_workers", "scopes_busy", "scopes_unclaimed")
+            self._places = list(map(engine.get_global_value_address, names))
+            while self.threads < threads:
+                number = self.threads - 1
+                worker = _Worker.from_address(self._places[0] + 64 * number)
+                lock = _python("PyThread_allocate_lock", pointer)()
+                _python("PyThread_acquire_lock", ctypes.c_int, pointer, ctypes.c_int)(
+                    lock, 1
+                )
+                worker[1], worker[2] = lock, number
+                start = _python(
+                    "PyThread_start_new_thread", ctypes.c_ulong, pointer, pointer
+                )
+                start(
+                    engine.get_function_address("scopes_work"), ctypes.addressof(worker)
+                )
+                self.threads += 1
 
 
-share = _Pool().share
+POOL = _Pool()

@@ -21,6 +21,7 @@ class Convolution(NamedTuple):
     forward: OpDef
     input_grad: OpDef
     filter_grad: OpDef
+    geometry: Callable[[Shape, Shape, Attrs], tuple[Layout, Sweep, Dims]]
 
 
 class _Dense:
@@ -183,6 +184,7 @@ def _convolution(names: str, method: Any, data_format: str) -> Convolution:
         define(
             "input: T, filter_sizes: int32, out_backprop: T", filter_shape, to_filter
         ),
+        geometry,
     )
 
 

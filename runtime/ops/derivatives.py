@@ -106,7 +106,7 @@ def _batch_norm_grad(xp: Xp, grad: Array, x: Array, *rest: Array, attrs: Attrs) 
     if attrs["is_training"]:
         grad = grad - (of_offset + normal * of_scale) * (len(mean) / max(x.size, 1))
     of_x = layout.array_out((grad * (scale * factor)).astype(x.dtype, copy=False))
-    return of_x, of_scale, of_offset, mean[:0], mean[:0]
+    return of_x, of_scale, of_offset, *[xp.zeros((0,), mean.dtype)] * 2
 
 
 def _batch_norm_grad_shapes(_grad: Spec, x: Spec, scale: Spec, *_: Spec) -> list[Shape]:

@@ -83,7 +83,9 @@ def _rows_shape(logits: Spec) -> Shape:
 def _shifted(xp: Xp, logits: Array) -> Array:
     if not logits.ndim:
         raise ValueError("logits must not be a scalar")
-    return logits - xp.maximum.reduce(logits, -1, keepdims=True, initial=-xp.inf)
+    if not logits.size:
+        return logits
+    return logits - xp.maximum.reduce(logits, -1, keepdims=True)
 
 
 def _softmax(xp: Xp, logits: Array) -> Array:

@@ -57,7 +57,9 @@ def _widened(x: Array) -> Any:
 
 
 def _sum(xp: Xp, x: Array, axes: Axes, keep: bool) -> Array:
-    return xp.add.reduce(x, axes, _widened(x), None, keep).astype(x.dtype, copy=False)
+    return xp.add.reduce(x, axes, _widened(x), keepdims=keep).astype(
+        x.dtype, copy=False
+    )
 
 
 def _mean(xp: Xp, x: Array, axes: Axes, keep: bool) -> Array:
@@ -66,7 +68,7 @@ def _mean(xp: Xp, x: Array, axes: Axes, keep: bool) -> Array:
         total = xp.sum(x, axes, x.dtype.kind + "8", keepdims=keep)
         divisor = xp.asarray(count or 1, total.dtype)
         return truncating_divide(xp, total, divisor).astype(x.dtype)
-    total = xp.add.reduce(x, axes, _widened(x), None, keep)
+    total = xp.add.reduce(x, axes, _widened(x), keepdims=keep)
     return (total / count).astype(x.dtype, copy=False)
 
 
@@ -76,7 +78,9 @@ def _extreme(ufunc: str, sign: int) -> Callable[..., Any]:
         if x.dtype.kind != "f":
             limits = xp.iinfo(x.dtype)
             start = limits.min if sign > 0 else limits.max
-        return getattr(xp, ufunc).reduce(x, axes, None, None, keep, start)
+        if x.size:
+            return getattr(xp, ufunc).reduce(x, axes, keepdims=keep)
+        return xp.full(xp.sum(x, axes, keepdims=keep).shape, start, x.dtype)
 
     return reduce
 

@@ -91,6 +91,7 @@ python = _package(
         "client": _package(
             {
                 "session": _top,
+                "timeline": _module(Timeline=v1.Timeline),
                 "device_lib": _module(list_local_devices=_list_local_devices),
             }
         ),

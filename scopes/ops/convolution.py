@@ -280,7 +280,7 @@ def separable_conv2d(
 
 
 _FAMILIES = {
-    op: each for each in (ops.CONV_2D, ops.CONV_3D, ops.DEPTHWISE) for op in each
+    op: each for each in (ops.CONV_2D, ops.CONV_3D, ops.DEPTHWISE) for op in each[:3]
 }
 
 

@@ -49,6 +49,7 @@ class Explanation(NamedTuple):
     colocation: Aspect
     control_inputs: Aspect
     placement: Aspect | None  # where a Session puts it
+    fusion: Aspect | None = None  # the ops that share its native kernel there, if any
 
     def _aspects(self) -> dict[str, Aspect]:
         return {key: x for key, x in self._asdict().items() if isinstance(x, Aspect)}
@@ -78,7 +79,8 @@ class Explanation(NamedTuple):
 def explain(subject: Any, session: Any = None) -> Explanation:
     """Returns the account of an op, or of the op behind a tensor or a variable.
 
-    With a `session` it also tells where that Session places the op, and why.
+    With a `session` it also tells where that Session places the op and why, and which ops
+    it has so far been fused with.
 
     >>> with tf.Graph().as_default(), tf.device("/cpu:0"), tf.device("/gpu:1"):
     ...     x = tf.constant(0)
@@ -109,6 +111,7 @@ def explain(subject: Any, session: Any = None) -> Explanation:
         _colocation(tuple(op.node.groups()), stacks),
         _controls(op, stacks),
         session and _placement(op, session),
+        session and _fusion(session.fused_with(op)),
     )
 
 
@@ -263,3 +266,9 @@ def _placement(op: Operation, session: Any) -> Aspect:
     except errors.InvalidArgumentError as error:
         return Aspect(None, note=error.message.replace("\n", "\n    "))
     return Aspect(device.name, note=reason)
+
+
+def _fusion(names: list[str] | None) -> Aspect | None:
+    return (
+        Aspect(tuple(names), note="these run as one native kernel") if names else None
+    )

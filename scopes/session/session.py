@@ -14,6 +14,7 @@ from runtime.compiler.place import Placement, Placer
 from runtime.compiler.prune import prune
 from runtime.executor import Plan, with_timeout
 from runtime.ir import postorder
+from runtime.timeline import Timeline
 from scopes.core import modes, nest
 from scopes.core.frame import Scope, current
 from scopes.core.graph import DefaultGraph, Graph
@@ -147,6 +148,19 @@ class Session:
         )
         return self._placer().decide(nodes, needed)[op.name]
 
+    def fused_with(self, op: Operation) -> list[str] | None:
+        """Returns the ops of the native kernel that does `op`, if it has got one."""
+        name = self.graph.as_operation(op).name
+        for step in (
+            reversed(list(self._steps.values())) if not self._connection else ()
+        ):
+            for steps in step.plan.module.kernels():
+                if name in (
+                    names := [each.path[0].partition(":")[0] for each in steps]
+                ):
+                    return list(dict.fromkeys(names))
+        return None
+
     def run(
         self,
         fetches: Any,
@@ -173,11 +187,13 @@ class Session:
     ) -> list[Any]:
         if self._switch.is_closed:
             raise RuntimeError("this Session is closed")
-        poll, timeout = self._poll, self._timeout
+        poll: Any = self._poll
+        timeout, is_timed = self._timeout, False
         if options is not None:
             options = settings.checked_options(options)
             timeout = options.timeout_in_ms or timeout
-        key = (fetches, feeds, timeout > 0, self.graph.revision)
+            is_timed = bool(options.trace_level) and run_metadata is not None
+        key = (fetches, feeds, timeout > 0, is_timed, self.graph.revision)
         try:
             try:
                 step = self._steps[key]
@@ -188,26 +204,29 @@ class Session:
                     return self._run_parts(
                         fetches, feeds, values, options, run_metadata
                     )
-                make_plan = functools.partial(self._plan, timeout > 0)
+                make_plan = functools.partial(self._plan, timeout > 0, is_timed)
                 step = self._steps.add(key, Step(self.graph, fetches, feeds, make_plan))
             if self._connection:
                 return step.run(
                     _client().Control(timeout, options, run_metadata), values
                 )
-            results = step.run(
-                with_timeout(poll, timeout) if timeout > 0 else poll, values
-            )
+            poll = with_timeout(poll, timeout) if timeout > 0 else poll
+            if is_timed:
+                poll = Timeline(poll)
+            results = step.run(poll, values)
         except errors.OpError as error:
             error.op = self.graph.ops.get(errors.node_name(error) or "")
             raise
+        if is_timed:
+            settings.report_times(poll, run_metadata)
         if run_metadata is not None and options and options.output_partition_graphs:
             settings.report_partitions(step.plan.placed, run_metadata)
         return results
 
-    def _plan(self, poll_often: bool, *run: Any) -> Any:
+    def _plan(self, poll_often: bool, timed: bool, *run: Any) -> Any:
         if self._connection:
             return self._connection.plan(*run)
-        return Plan(prune(*run), self._environment, poll_often=poll_often)
+        return Plan(prune(*run), self._environment, poll_often=poll_often, timed=timed)
 
     def _run_parts(
         self, fetches: tuple[Any, ...], feeds: tuple[Any, ...], values: Any, *rest: Any

@@ -12,6 +12,7 @@ from runtime.formats import protos
 from runtime.graphdef import writer
 from runtime.ir import Function
 from runtime.store import Store
+from runtime.timeline import Timeline
 from scopes.core import modes
 from scopes.core.eager import EAGER
 
@@ -42,12 +43,12 @@ def checked_config(config: Any) -> Any:
 
 
 def checked_options(options: Any) -> Any:
-    options = protos.adopt("RunOptions", options, "options")
-    if options.trace_level:
-        raise errors.UnimplementedError(
-            None, None, "scopes does not support trace_level"
-        )
-    return options
+    return protos.adopt("RunOptions", options, "options")
+
+
+def report_times(timeline: Timeline, run_metadata: Any) -> None:
+    timeline.write(step_stats := protos.message("StepStats")())
+    run_metadata.step_stats.ParseFromString(step_stats.SerializeToString())
 
 
 def report_partitions(placed: Function, run_metadata: Any) -> None:

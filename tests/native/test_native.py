@@ -1,19 +1,21 @@
 """Native kernels against the NumPy kernels, which are the reference."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings, strategies as st
 
 import scopes as tf
-from runtime.native import chains, instructions, jit, loops
-from runtime.native.builder import TYPES
-from runtime.ops import find
+from runtime.ir import Spec
+from runtime.native import eligible
+from runtime.ops import find, portable
 from scopes.compat import v1
 from scopes.core.apply import apply
 from tests.helpers import output_of
+from tests.native.programs import assert_same
 
+TYPES = sorted(eligible.DTYPES, key=str)
 EDGES = [0, 1, -1, 2, 7, -7, 100, 2**31 - 1, -(2**31)]
 FLOAT_EDGES = [
     *EDGES,
@@ -31,49 +33,14 @@ FLOAT_EDGES = [
 ]
 
 
-@pytest.fixture
-def both_ways(monkeypatch):
-    """Runs a fetch with NumPy and natively. Returns both, and the native launches."""
-    launches = []
-    for owner, name in [
-        (chains.Launch, "__call__"),
-        (loops.ScalarLoop, "_run_natively"),
-    ]:
-
-        def counted(*args, original=getattr(owner, name)):  # noqa: B008
-            launches.append(1)
-            return original(*args)
-
-        monkeypatch.setattr(owner, name, counted)
-
-    def run(fetch, feeds):
-        launches.clear()
-        results = []
-        for setting in ["0", "always"]:
-            monkeypatch.setenv("SCOPES_NATIVE", setting)
-            session = v1.Session()
-            results.append([session.run(fetch, feed) for feed in feeds])
-        return *results, len(launches)
-
-    return run
-
-
-def assert_same(want, got, rtol=2e-6, atol=1e-37):
-    assert (np.asarray(got).dtype, np.shape(got)) == (
-        np.asarray(want).dtype,
-        np.shape(want),
-    )
-    np.testing.assert_allclose(got, want, rtol, atol)
-
-
 def signatures():
-    """Yields each native rule with each combination of dtypes that its op takes."""
-    for name in instructions.RULES:
+    """Yields each elementwise op with each combination of dtypes that it takes."""
+    for name in sorted(portable.ELEMENTWISE & eligible.TRACEABLE):
         op = find(name)
         count = 3 if name == "AddN" else len(op.signature.inputs)
         for types in itertools.product(TYPES, repeat=count):
             try:
-                op.with_type_attrs(types, {})
+                op.infer([Spec(t, None) for t in types], op.complete({"DstT": types[0]}))
             except TypeError:
                 continue
             for attrs in [{"DstT": t} for t in TYPES] if name == "Cast" else [{}]:
@@ -86,7 +53,7 @@ def edge_grid(op, types):
         for t in types
     ]
     rows = list(itertools.product(*(pool[:: len(pools) // 3 + 1] for pool in pools)))
-    if op.name in ("FloorDiv", "FloorMod") and types[0].is_integer:
+    if op.name in ("Div", "FloorDiv", "FloorMod") and types[0].is_integer:
         rows = [row for row in rows if row[1]]
     if op.name == "Pow":  # NumPy takes a square root for 0.5, which is NaN at -inf
         rows = [row for row in rows if row != (-np.inf, 0.5)]
@@ -121,15 +88,24 @@ def test_each_rule_on_edge_values(graph, both_ways, op, types, attrs):
     assert launches or (op.name == "Pow" and types[0].is_integer)
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "tanh"])
-def test_approximations_are_within_4_ulp(graph, both_ways, name):
-    bits = np.arange(0, 2**32, 2039, dtype=np.uint64).astype(np.uint32)
-    values = bits.view(np.float32)[np.isfinite(bits.view(np.float32))]
-    x = v1.placeholder(tf.float32, [None])
-    _, (got,), launches = both_ways(-getattr(tf.math, name)(x), [{x: values}])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh", "erf"])
+def test_approximations_are_within_4_ulp(graph, both_ways, each_target, name, dtype):
+    rng = np.random.default_rng(0)
+    values = np.frombuffer(rng.bytes(1 << 19), dtype)
+    values = np.concatenate(
+        [
+            values[np.isfinite(values)],
+            *(rng.normal(0, n, 50_000) for n in (0.5, 30, 500)),
+        ],
+        dtype=dtype,
+    )
+    x = v1.placeholder(dtype, [None])
+    _, (got,), launches = both_ways(getattr(tf.math, name)(x), [{x: values}])
     with np.errstate(all="ignore"):
-        exact = -getattr(np, name)(values.astype(np.float64))
-        rounded = exact.astype(np.float32)
+        exactly = np.vectorize(math.erf) if name == "erf" else getattr(np, name)
+        exact = exactly(values.astype(np.longdouble))
+        rounded = exact.astype(dtype)
     finite = np.isfinite(rounded)
     np.testing.assert_array_equal(got[~finite], rounded[~finite])
     assert (
@@ -137,61 +113,6 @@ def test_approximations_are_within_4_ulp(graph, both_ways, name):
         and max(abs(got[finite] - exact[finite]) / np.spacing(abs(rounded[finite])))
         <= 4
     )
-
-
-STEPS = [
-    lambda a, b: a + b,
-    lambda a, b: a * b,
-    lambda a, b: tf.maximum(a, 0.5) - b,
-    lambda a, b: tf.where(a > 0, a, -b),
-    lambda a, _: tf.tanh(a),
-    lambda a, _: tf.transpose(tf.transpose(a) * 2),
-    lambda a, _: tf.reduce_sum(a, -1, keepdims=True),
-    lambda a, _: a[..., ::-1],
-]
-
-
-@settings(
-    max_examples=150,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
-@given(
-    st.lists(st.sampled_from([0, 1, 2, 3, 16, 37]), min_size=1, max_size=3),
-    st.lists(
-        st.tuples(st.sampled_from(STEPS), st.integers(0, 9), st.integers(0, 9)),
-        max_size=9,
-    ),
-    st.sampled_from([np.float32, np.float64]),
-    st.integers(0, 999),
-)
-def test_random_graphs(both_ways, shape, steps, dtype, seed):
-    rng, feed = np.random.default_rng(seed), {}
-    with tf.Graph().as_default():
-        for _ in range(3):
-            sizes = [n if rng.random() < 0.7 else 1 for n in shape][
-                rng.integers(len(shape)) :
-            ]
-            feed[v1.placeholder(dtype, [None] * len(sizes))] = rng.uniform(-1, 1, sizes)
-        values = list(feed)
-        for step, i, j in steps:
-            values.append(step(values[-1 - i % len(values)], values[j % len(values)]))
-        (wanted,), (found,), _ = both_ways(values[-1:] + values[::3], [feed])
-    for want, got in zip(wanted, found, strict=True):
-        assert_same(want, got, 1e-4, 1e-4)
-
-
-@pytest.mark.parametrize("shape", [(2000, 1001), (1, 2_000_003)])
-def test_large_work_is_shared_among_threads(graph, both_ways, monkeypatch, shape):
-    monkeypatch.setattr(chains.pool, "cpu_count", lambda: 3)
-    x = v1.placeholder(tf.float32, [None, None])
-    feed = {x: np.random.default_rng(0).random(shape)}
-    for y in [x * x + 1, tf.reduce_sum(x * x + 1, 1)]:
-        want, got, launches = both_ways(y, [feed])
-        assert_same(want, got, 1e-5)
-        assert launches == 1
 
 
 def test_nested_loops_and_branches_are_one_native_call(graph, both_ways):
@@ -229,15 +150,6 @@ def test_a_wrong_shape_hint_cannot_mislead_a_kernel(graph, both_ways):
     assert want[0].tolist() == got[0].tolist() == [2, 5]
 
 
-def test_one_kernel_serves_every_batch_size(graph, both_ways):
-    x = v1.placeholder(tf.float32, [None, 7])
-    y = tf.sqrt(x * x + tf.ones([7])) - x
-    both_ways(y, [{x: np.ones((2, 7))}])
-    before = jit.compile_kernel.cache_info().misses
-    both_ways(y, [{x: np.ones((n, 7))} for n in range(3, 60)])
-    assert jit.compile_kernel.cache_info().misses == before
-
-
 def test_heavy_libraries_wait_until_they_are_needed():
     program = """
 import sys, scopes as tf
@@ -259,13 +171,14 @@ with tf.Graph().as_default(), tf.compat.v1.Session() as session:
 def test_kernels_in_garbage_cycles_are_freed_safely():
     program = """
 import gc
-from runtime.native import builder, jit
+from runtime.native import builder, commands, jit, targets
 for status in range(20):
     b = builder.Builder()
-    b.do(f"ret i32 {status}")
-    cycle = [jit.Kernel(b.text())]
+    b.return_if(builder.literal(1, "i1"), status)
+    cycle = [jit.Kernel(b.finish(), targets.current())]
+    cycle.append(commands.Table([commands.Command(cycle[0], 1, ())], (), (), 1))
     cycle.append(cycle)
-    assert cycle[0].call(cycle[0].header(False, [], b""), None) == status
+    assert cycle[1].run(cycle[1].header, None, ()) == status
     del cycle
     gc.collect()
 print(len(jit._retired))

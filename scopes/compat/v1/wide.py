@@ -115,6 +115,7 @@ from scopes.ops.special import (
     polygamma,
 )
 from scopes.ops.statistics import bincount
+from scopes.session.timeline import Timeline
 from scopes.variables.assignment import (
     assign,
     assign_add,

@@ -1,0 +1,63 @@
+"""Which steps may be traced. One that turns out not to be is cut out of its region."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from runtime import dtypes
+from runtime.compiler.program import Step
+from runtime.ops import portable
+
+DTYPES = frozenset(
+    {dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64, dtypes.bool}
+)
+_ON_SCALARS = frozenset("Sin Cos Pow FloorMod".split())  # NumPy is faster on arrays
+_UNTRACED = frozenset("Tan Asin Acos Atan Atan2 Sinh Cosh Asinh Acosh Atanh".split())
+_RULES = (
+    "GradientDescent Adam Momentum Adagrad Adadelta RMSProp CenteredRMSProp".split()
+)
+_IN_LOOPS = (portable.ELEMENTWISE - _UNTRACED).union(
+    portable.MEASURES,
+    """Reshape ExpandDims Squeeze Transpose BroadcastTo Fill Tile Slice StridedSlice Split
+    SplitV Unpack Pack ConcatV2 Concat Pad PadV2 StridedSliceGrad ReverseV2 EnsureShape
+    Snapshot PreventGradient OneHot Sum Mean Max Min All Any Softmax LogSoftmax L2Loss
+    SoftmaxCrossEntropyWithLogits ReadVariableOp _ReadRef Assign AssignVariableOp AssignAdd
+    AssignAddVariableOp AssignSub AssignSubVariableOp""".split(),
+    (f"{family}Apply{rule}" for family in ("", "Resource") for rule in _RULES),
+)
+_ELSEWHERE = frozenset(
+    """MatMul BatchMatMul BatchMatMulV2 BiasAddGrad Conv2D Conv2DBackpropInput
+    Conv2DBackpropFilter Conv3D Conv3DBackpropInputV2 Conv3DBackpropFilterV2 MaxPool
+    MaxPoolGrad AvgPool AvgPoolGrad DepthwiseConv2dNative FusedBatchNorm FusedBatchNormV2
+    FusedBatchNormV3 FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3
+    DepthToSpace SpaceToDepth ArgMax ArgMin GatherV2 ResourceGather UnsortedSegmentSum
+    SparseSoftmaxCrossEntropyWithLogits""".split()
+)
+TRACEABLE = _IN_LOOPS | _ELSEWHERE
+_MAX_WINDOW = 32  # each element of a pool's window is an instruction
+
+
+def can_trace(step: Step, loops_only: bool) -> bool:
+    name, attrs = step.op.name, step.node.attrs
+    if name not in (_IN_LOOPS if loops_only else TRACEABLE):
+        return False
+    specs = [value.spec.element or value.spec for value in step.inputs + step.outputs]
+    if any(x.dtype not in DTYPES and x.dtype is not dtypes.resource for x in specs):
+        return False
+    is_integer = specs[-1].dtype.is_integer
+    if name in ("FloorDiv", "FloorMod", "Div") and is_integer:
+        return not loops_only
+    if name == "Pow" and (is_integer or is_small_power(specs[1].value)):
+        return is_small_power(specs[1].value)
+    if name in _ON_SCALARS:
+        return loops_only or specs[-1].shape == ()
+    if "MatMul" in name or "Conv" in name:
+        return not is_integer
+    return math.prod(attrs.get("ksize", ())) <= _MAX_WINDOW and not attrs.get(
+        "batch_dims"
+    )
+
+
+def is_small_power(exponent: Any) -> bool:
+    return exponent is not None and not exponent.ndim and exponent.item() in (2, 3, 4)

@@ -1,0 +1,159 @@
+"""Stand-ins for arrays and variables, on which NumPy kernels can be run to record them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from runtime.native.views import View
+
+
+class UntraceableError(Exception):
+    """A kernel did what native code cannot. Its step then stays with NumPy."""
+
+
+class EmptyError(UntraceableError):
+    """Kernels take it for granted that there is something to do."""
+
+
+def _binary(name: str) -> tuple[Callable[..., Any], ...]:
+    """Returns the operator, its reflection, and its form in place."""
+    return (
+        lambda x, y: x.tracer.apply(name, x, y),
+        lambda x, y: x.tracer.apply(name, y, x),
+        lambda x, y: x.tracer.apply(name, x, y, out=x if x.ndim else None),
+    )
+
+
+def _flat(sizes: tuple[Any, ...]) -> tuple[int, ...]:
+    is_listed = len(sizes) == 1 and isinstance(sizes[0], list | tuple)
+    return tuple(map(int, sizes[0] if is_listed else sizes))
+
+
+class Traced:
+    __slots__ = ("tracer", "view")
+    __array_ufunc__ = None  # so that NumPy leaves `scalar * traced` to us
+
+    def __init__(self, tracer: Any, view: View) -> None:
+        self.tracer, self.view = tracer, view
+
+    shape = property(lambda self: self.view.shape)
+    dtype = property(lambda self: self.view.buffer.dtype)
+    ndim = property(lambda self: len(self.view.shape))
+    size = property(lambda self: math.prod(self.view.shape))
+    T = property(lambda self: self.transpose(range(self.ndim)[::-1]))
+
+    __add__, __radd__, __iadd__ = _binary("add")
+    __sub__, __rsub__, __isub__ = _binary("subtract")
+    __mul__, __rmul__, __imul__ = _binary("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _binary("divide")
+    __pow__, __rpow__, _ = _binary("power")
+    __and__, __rand__, __iand__ = _binary("logical_and")
+    __or__, __ror__, __ior__ = _binary("logical_or")
+    __xor__, __rxor__, __ixor__ = _binary("not_equal")
+    __lt__, __gt__, _ = _binary("less")
+    __le__, __ge__, _ = _binary("less_equal")
+    __eq__, __ne__ = _binary("equal")[0], _binary("not_equal")[0]
+
+    def __neg__(self) -> Traced:
+        return self.tracer.apply("negative", self)
+
+    def __abs__(self) -> Traced:
+        return self.tracer.apply("absolute", self)
+
+    def __invert__(self) -> Traced:
+        return self.tracer.apply("logical_not", self)
+
+    def __bool__(self) -> bool:
+        raise UntraceableError
+
+    def __array__(self, *_: Any, **__: Any) -> Any:
+        raise UntraceableError
+
+    def __len__(self) -> int:
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator[Traced]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Traced:
+        return self.seen_as(self.view.sliced(key if type(key) is tuple else (key,)))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.tracer.write(self[key], value)
+
+    def seen_as(self, view: View) -> Traced:
+        if 0 in view.shape:
+            raise EmptyError
+        return Traced(self.tracer, view)
+
+    def reshape(self, *sizes: Any) -> Traced:
+        shape = _flat(sizes)
+        if shape.count(-1) == 1:
+            rest = -math.prod(shape)
+            shape = tuple([self.size // rest if n == -1 else n for n in shape])
+        if math.prod(shape) != self.size or min(shape, default=1) < 1:
+            raise ValueError("the sizes differ")
+        view = self.view.reshaped(shape)
+        return self.seen_as(view) if view else self.copy().reshape(shape)
+
+    def ravel(self) -> Traced:
+        return self.reshape(-1)
+
+    def transpose(self, *order: Any) -> Traced:
+        order = tuple(order[0]) if len(order) == 1 and np.ndim(order[0]) else order
+        return self.seen_as(self.view.transposed(order))
+
+    def swapaxes(self, first: int, second: int) -> Traced:
+        order = list(range(self.ndim))
+        order[first], order[second] = order[second], order[first]
+        return self.transpose(order)
+
+    def conj(self) -> Traced:
+        return self
+
+    def copy(self) -> Traced:
+        return self.astype(self.dtype)
+
+    def astype(self, dtype: Any, copy: bool = True) -> Traced:
+        if not copy and self.dtype == dtype:
+            return self
+        return self.tracer.emit("cast", np.dtype(dtype), self.shape, [self])
+
+    def packed(self) -> Traced:
+        return self if self.view.is_packed else self.copy()
+
+    def sum(
+        self, axis: Any = None, dtype: Any = None, keepdims: bool = False
+    ) -> Traced:
+        return self.tracer.sum(self, axis, dtype, keepdims)
+
+
+class TracedCell:
+    """A variable. Updates make new values, and the last is written back at the end."""
+
+    is_initialized = True
+
+    def __init__(self, first: Traced) -> None:
+        self.first = self.value = first
+
+    def read(self) -> Traced:
+        return self.value
+
+    def assign(self, value: Traced) -> Traced:
+        if (value.shape, value.dtype) != (self.first.shape, self.first.dtype):
+            raise UntraceableError
+        self.value = value
+        value.tracer.note_update(self)
+        return value
+
+    def combine(self, ufunc: Callable[..., Any], operand: Traced) -> Traced:
+        if operand.shape != self.value.shape:
+            raise UntraceableError
+        return self.assign(ufunc(self.value, operand))
+
+    def transform(self, compute: Callable[[Traced], Traced]) -> Traced:
+        return self.assign(compute(self.value))

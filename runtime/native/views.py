@@ -1,0 +1,153 @@
+"""Arrays that do not exist yet: a buffer, and where in it each element lies."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+Sizes = tuple[int, ...]
+
+
+class Role(enum.Enum):
+    TEMPORARY = enum.auto()
+    INPUT = enum.auto()
+    OUTPUT = enum.auto()
+    CONSTANT = enum.auto()
+    VARIABLE = enum.auto()
+
+
+class Buffer:
+    """`source` is a constant's array, or an input's or a variable's position."""
+
+    __slots__ = ("dtype", "role", "shape", "source")
+
+    def __init__(
+        self, dtype: Any, shape: Sizes, role: Role = Role.TEMPORARY, source: Any = None
+    ) -> None:
+        self.dtype, self.shape, self.role, self.source = dtype, shape, role, source
+
+    @property
+    def nbytes(self) -> int:
+        return int(math.prod(self.shape) * self.dtype.itemsize)
+
+    def whole(self) -> View:
+        return View(self, 0, self.shape, packed(self.shape))
+
+
+def packed(shape: Sizes) -> Sizes:
+    strides, step = [], 1
+    for size in reversed(shape):
+        strides.append(step if size != 1 else 0)
+        step *= size
+    return tuple(reversed(strides))
+
+
+class View(NamedTuple):
+    """Offset and strides count elements. An axis of size 1 always has stride 0."""
+
+    buffer: Buffer
+    offset: int
+    shape: Sizes
+    strides: Sizes
+
+    @property
+    def is_packed(self) -> bool:
+        return self.strides == packed(self.shape)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.is_packed and math.prod(self.shape) == math.prod(self.buffer.shape)
+
+    def transposed(self, order: Sequence[int]) -> View:
+        if sorted(axis % max(len(order), 1) for axis in order) != list(
+            range(len(self.shape))
+        ):
+            raise ValueError("the axes are not a permutation")
+        shape, strides = (tuple([each[i] for i in order]) for each in self[2:])
+        return View(self.buffer, self.offset, shape, strides)
+
+    def stretched(self, shape: Sizes) -> View:
+        if shape == self.shape:
+            return self
+        extra = len(shape) - len(self.shape)
+        pairs = zip(self.shape, shape[extra:], strict=False)
+        if extra < 0 or any(old not in (1, new) for old, new in pairs):
+            raise ValueError("the shapes do not broadcast")
+        return View(self.buffer, self.offset, shape, (0,) * extra + self.strides)
+
+    def reshaped(self, shape: Sizes) -> View | None:
+        """Returns None if that would take a copy. The sizes must agree."""
+        if shape == self.shape:
+            return self
+        old = [
+            pair for pair in zip(self.shape, self.strides, strict=True) if pair[0] != 1
+        ]
+        strides, left, step = (
+            [],
+            1,
+            0,
+        )  # `left` of a run of old axes is yet to be given out
+        for size in reversed(shape):
+            if size != 1 and left == 1:
+                left, step = old.pop()
+            while left % size:
+                if not old or old[-1][1] != left * step:
+                    return None
+                left *= old.pop()[0]
+            strides.append(step if size != 1 else 0)
+            left, step = left // size, step * size
+        return View(self.buffer, self.offset, shape, tuple(reversed(strides)))
+
+    def sliced(self, key: Sequence[Any]) -> View:
+        """Takes integers, slices, None and one ellipsis."""
+        spare = len(self.shape) - sum(x is not None and x is not Ellipsis for x in key)
+        if spare < 0:
+            raise IndexError("too many indices")
+        at = next((i for i, x in enumerate(key) if x is Ellipsis), len(key))
+        axes = zip(self.shape, self.strides, strict=True)
+        offset, shape, strides = self.offset, [], []
+        for entry in (*key[:at], *[slice(None)] * spare, *key[at + 1 :]):
+            size, stride = (1, 0) if entry is None else next(axes)
+            picked = range(size)[slice(None) if entry is None else entry]
+            if isinstance(picked, range):
+                offset += picked.start * stride * bool(picked)
+                shape.append(len(picked))
+                strides.append(picked.step * stride if len(picked) != 1 else 0)
+            else:
+                offset += picked * stride
+        return View(self.buffer, offset, tuple(shape), tuple(strides))
+
+    def span(self) -> tuple[int, int]:
+        """Returns the lowest and the highest position."""
+        reaches = [
+            (n - 1) * step for n, step in zip(self.shape, self.strides, strict=True)
+        ]
+        return (
+            self.offset + sum(x for x in reaches if x < 0),
+            self.offset + sum(x for x in reaches if x > 0),
+        )
+
+    def is_apart_from(self, other: View) -> bool:
+        """Tells whether two views of one buffer surely share no element."""
+        (low, high), (start, end) = self.span(), other.span()
+        if high < start or end < low:
+            return True
+        if self[2:] != other[2:]:
+            return False
+        axes = sorted(
+            zip(map(abs, self.strides), self.shape, strict=True), reverse=True
+        )
+        return not _may_reach(other.offset - self.offset, [x for x in axes if x[0]])
+
+
+def _may_reach(distance: int, axes: list[tuple[int, int]]) -> bool:
+    """Tells whether steps along `axes`, either way, may add up to `distance`."""
+    if not axes:
+        return not distance
+    (stride, size), *inner = axes
+    if sum(step * (count - 1) for step, count in inner) >= stride:
+        return True
+    near = (distance // stride, distance // stride + 1)
+    return any(abs(n) < size and _may_reach(distance - n * stride, inner) for n in near)

@@ -1,0 +1,57 @@
+import pytest
+
+from runtime.native import launch, scalars, targets, turning
+from scopes.compat import v1
+
+
+@pytest.fixture
+def both_ways(monkeypatch):
+    """Runs a fetch with NumPy and natively. Returns both, and the native calls."""
+    calls = []
+    for owner in [launch.Launch, scalars.ScalarLoop, turning.ArrayLoop]:
+
+        def counted(*args, original=owner.__call__):
+            calls.append(1)
+            return original(*args)
+
+        monkeypatch.setattr(owner, "__call__", counted)
+
+    def run(fetch, feeds):
+        results = []
+        for setting in ["0", "always"]:
+            monkeypatch.setenv("SCOPES_NATIVE", setting)
+            with v1.Session() as session:
+                session.run([v.initializer for v in v1.global_variables()])
+                calls.clear()
+                results.append([session.run(fetch, feed) for feed in feeds])
+        return *results, len(calls)
+
+    return run
+
+
+class Widest(targets.Target):
+    """The shapes of the kernels for AVX-512, which LLVM splits to suit any CPU."""
+
+    vector_bytes, registers = 64, 32
+
+    def __eq__(self, other):
+        return self is other
+
+    __hash__ = object.__hash__
+
+
+@pytest.fixture(scope="session")
+def widest():
+    return Widest(*targets.current())
+
+
+@pytest.fixture(params=["host", "avx2", "baseline", "widest"])
+def each_target(request, monkeypatch, widest):
+    if request.param == "widest":
+        monkeypatch.setattr(targets, "current", lambda: widest)
+        return
+    monkeypatch.setenv("SCOPES_CPU", request.param)
+    try:
+        targets.current()
+    except RuntimeError:
+        pytest.skip(f"this CPU cannot run {request.param} code")
