@@ -1,14 +1,28 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+CUDA ?= cuda13
+PEERS ?= .venv-peers
+PEER_PACKAGES ?= jax torch==2.13.0 tensorflow-cpu==2.21.0
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-gpu bench bench-gpu lint clean
 
 demo: $(VENV)/.base
 	$(BIN)/python docs/examples/demo.py
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+test-gpu: $(VENV)/.test $(VENV)/.$(CUDA)
+	$(BIN)/python -m pytest tests/gpu -k hardware -rs $(PYTEST_ARGS)
+
+bench: $(VENV)/.base $(PEERS)/.ready
+	PEERS_PYTHON=$(PEERS)/bin/python env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		$(BIN)/python -m tests.benchmarks.peers $(BENCH_ARGS)
+
+bench-gpu: PEER_PACKAGES = "jax[$(CUDA)]" torch
+bench-gpu: $(VENV)/.$(CUDA) $(PEERS)/.ready
+	PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python -m tests.benchmarks.peers --gpu $(BENCH_ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -17,13 +31,18 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info
+	rm -rf $(VENV) $(PEERS) build dist *.egg-info
 
 $(VENV)/.base: setup.cfg
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.test $(VENV)/.lint $(VENV)/.cuda12 $(VENV)/.cuda13: $(VENV)/.%: $(VENV)/.base
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+$(PEERS)/.ready:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet $(PEER_PACKAGES)
 	touch $@

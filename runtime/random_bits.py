@@ -22,18 +22,18 @@ _KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
 _position_lock = forks.leaf_lock()
 
 
-def philox(key: int, counter_high: int, counter_low: Any) -> Any:
+def philox(xp: Any, key: int, counter_high: int, counter_low: Any) -> Any:
     """Returns one block for each 64-bit value in the array `counter_low`."""
     a, b = counter_low & _WORD, counter_low >> 32
-    c = np.full_like(a, counter_high & _WORD)
-    d = np.full_like(a, counter_high >> 32 & _WORD)
+    c = xp.full_like(a, counter_high & _WORD)
+    d = xp.full_like(a, counter_high >> 32 & _WORD)
     key0, key1 = key & _WORD, key >> 32 & _WORD
     for _ in range(10):
         left, right = a * _MULTIPLIERS[0], c * _MULTIPLIERS[1]
         a, c = right >> 32 ^ b ^ key0, left >> 32 ^ d ^ key1
         b, d = right & _WORD, left & _WORD
         key0, key1 = key0 + _KEY_STEPS[0] & _WORD, key1 + _KEY_STEPS[1] & _WORD
-    return np.stack([a, b, c, d], axis=-1).astype(np.uint32)
+    return xp.stack([a, b, c, d], axis=-1).astype(np.uint32)
 
 
 class _Entropy:
@@ -63,11 +63,16 @@ class Stream:
         self._seeds = (seed, seed2)
         self._position = 0
 
-    def reserve(self, samples: int, blocks_each: int = BLOCKS_PER_SAMPLE) -> Blocks:
+    def reserve(
+        self, samples: int, blocks_each: int = BLOCKS_PER_SAMPLE, xp: Any = np
+    ) -> Blocks:
         """Sets aside bits for `samples` numbers, which no other call will get."""
-        if self._seeds == (0, 0):
+        seeds = self._seeds
+        if seeds == (0, 0) and xp is np:
             return _entropy.blocks
+        if seeds == (0, 0):  # only the key comes from the host
+            seeds = _entropy.blocks([0]).view(np.uint64)[0].tolist()
         with _position_lock:
             start = self._position
             self._position += samples * blocks_each
-        return lambda numbers: philox(*self._seeds, numbers.astype(np.uint64) + start)
+        return lambda numbers: philox(xp, *seeds, numbers.astype(np.uint64) + start)

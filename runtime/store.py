@@ -116,7 +116,7 @@ class Cell:
             if value is None or value.shape != shape or value.dtype != dtype:
                 return None
             if not (self._is_private() and value.flags.c_contiguous):
-                self._replace(self._copy(value))
+                self._replace(self.memory.duplicate(value))
             self._lease = lease
             return self._value
 
@@ -131,7 +131,7 @@ class Cell:
             ):
                 self._value[...] = value
             else:
-                self._replace(self._copy(value))
+                self._replace(self.memory.duplicate(value))
             return self._snapshot()
 
     def clear(self) -> None:
@@ -164,13 +164,10 @@ class Cell:
         """Has `change` write to the value. If it raises, it must not have written."""
         with self._lock:
             value = self._current()
-            value = value if self._is_private() else self._copy(value)
+            value = value if self._is_private() else self.memory.duplicate(value)
             change(value)
             self._replace(value)
             return self._snapshot()
-
-    def _copy(self, value: Any) -> Any:
-        return self.memory.xp.array(value, order="C")
 
     def _recall(self) -> None:
         if self._lease:

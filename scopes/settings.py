@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from runtime.devices import Device, cpu_devices
+from runtime.devices import Device, cpu_devices, gpu, gpus
 from scopes.core import behavior
 from scopes.core.eager import EAGER
 
@@ -24,8 +24,16 @@ class LogicalDeviceConfiguration(NamedTuple):
     memory_limit: float | None = None
 
 
+class CopyCounts(NamedTuple):
+    to_device: int
+    to_host: int
+    between_devices: int
+
+
 _CPU = PhysicalDevice("/physical_device:CPU:0", "CPU")
 _configurations: dict[PhysicalDevice, list[LogicalDeviceConfiguration]] = {}
+_hidden: set[PhysicalDevice] = set()
+_growth: dict[PhysicalDevice, bool] = {}
 
 
 def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
@@ -34,7 +42,80 @@ def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice
     >>> tf.config.list_physical_devices("CPU")
     [PhysicalDevice(name='/physical_device:CPU:0', device_type='CPU')]
     """
-    return [_CPU] if device_type in (None, _CPU.device_type) else []
+    count = 0 if device_type == "CPU" else len(gpus.hardware().descriptions)
+    found = [PhysicalDevice(f"/physical_device:GPU:{i}", "GPU") for i in range(count)]
+    return [each for each in (_CPU, *found) if device_type in (None, each.device_type)]
+
+
+def get_device_details(device: PhysicalDevice) -> dict[str, Any]:
+    """Returns a GPU's `device_name` and, unless it is simulated, its `compute_capability`.
+
+    >>> tf.config.experimental.get_device_details(tf.config.list_physical_devices()[0])
+    {}
+    """
+    _require_known(device)
+    found, details = gpus.hardware(), dict[str, Any]()
+    if device != _CPU:
+        ordinal = list_physical_devices("GPU").index(device)
+        details["device_name"] = found.descriptions[ordinal]
+        if found.capabilities:
+            details["compute_capability"] = found.capabilities[ordinal]
+    return details
+
+
+def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """Returns the hardware that `set_visible_devices` has not hidden.
+
+    >>> len(tf.config.get_visible_devices("CPU"))
+    1
+    """
+    return [each for each in list_physical_devices(device_type) if each not in _hidden]
+
+
+def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
+    """Hides the GPUs that are not among `devices`. The others are numbered afresh.
+
+    >>> tf.config.set_visible_devices([], "GPU")
+    >>> tf.config.list_logical_devices("GPU")
+    []
+    """
+    listed = [devices] if isinstance(devices, PhysicalDevice) else list(devices)
+    for device in listed:
+        _require_known(device)
+        if device_type not in (None, device.device_type):
+            raise ValueError(f"{device!r} is not of type {device_type}")
+    if device_type == "CPU" and not listed:
+        raise ValueError("the CPU cannot be hidden")
+    if device_type != "CPU":
+        _hidden.clear()
+        _hidden.update(set(list_physical_devices("GPU")).difference(listed))
+        _apply_devices()
+
+
+def set_memory_growth(device: PhysicalDevice, enable: bool) -> None:
+    """Is accepted, and remembered. A GPU's memory is always taken only as it is needed.
+
+    >>> for gpu in tf.config.list_physical_devices("GPU"):
+    ...     tf.config.experimental.set_memory_growth(gpu, True)
+    """
+    _require_known(device)
+    _growth[device] = bool(enable)
+
+
+def get_memory_growth(device: PhysicalDevice) -> bool | None:
+    """Returns what `set_memory_growth` was last given, if anything."""
+    _require_known(device)
+    return _growth.get(device)
+
+
+def get_copy_counts() -> CopyCounts:
+    """Returns how many tensors this process has copied to, from and between GPUs.
+
+    >>> tf.config.experimental.get_copy_counts()
+    CopyCounts(to_device=..., to_host=..., between_devices=...)
+    """
+    counts = gpu.copy_counts()
+    return CopyCounts(*(counts[way] for way in CopyCounts._fields))
 
 
 def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
@@ -54,14 +135,16 @@ def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
 
 
 def _require_known(device: PhysicalDevice) -> None:
-    if device != _CPU:
+    if device != _CPU and device not in list_physical_devices():
         raise ValueError(f"{device!r} is not one of list_physical_devices()")
 
 
 def set_logical_device_configuration(
     device: PhysicalDevice, logical_devices: Sequence[LogicalDeviceConfiguration]
 ) -> None:
-    """Splits the CPU into one logical device for each item of `logical_devices`.
+    """Splits the CPU or a GPU into one logical device for each of `logical_devices`.
+
+    Those of a GPU each need a `memory_limit`, in MiB.
 
     >>> (cpu,) = tf.config.list_physical_devices("CPU")
     >>> one = tf.config.LogicalDeviceConfiguration()
@@ -71,13 +154,28 @@ def set_logical_device_configuration(
     '/job:localhost/replica:0/task:0/device:CPU:1'
     """
     _require_known(device)
-    if not logical_devices or any(x.memory_limit is not None for x in logical_devices):
+    limits = [each.memory_limit for each in logical_devices]
+    if not limits or any(
+        (x is None) != (device == _CPU) or (x or 1) <= 0 for x in limits
+    ):
         raise ValueError(
-            "the CPU needs one or more logical devices, with no memory_limit"
+            "give one or more logical devices, with a memory_limit for a GPU but not the CPU"
         )
     _configurations[device] = list(logical_devices)
-    others = [x for x in EAGER.environment.placer.devices if x.is_gpu or x.is_remote]
-    use_devices([*cpu_devices(len(logical_devices)), *others])
+    _apply_devices()
+
+
+def _apply_devices() -> None:
+    whole = [LogicalDeviceConfiguration()]
+    parts = [
+        (ordinal, each.memory_limit)
+        for ordinal, device in enumerate(list_physical_devices("GPU"))
+        for each in _configurations.get(device, whole)
+        if device not in _hidden
+    ]
+    remote = [each for each in EAGER.environment.placer.devices if each.is_remote]
+    cpus = cpu_devices(len(_configurations.get(_CPU, whole)))
+    use_devices([*cpus, *gpus.gpu_devices(parts), *remote])
 
 
 def use_devices(devices: Sequence[Device]) -> None:
@@ -134,17 +232,19 @@ def is_gpu_available(
 ) -> bool:
     """Tells whether ops can run on a GPU.
 
-    >>> tf.test.is_gpu_available()
-    False
+    >>> tf.test.is_gpu_available() == bool(tf.config.get_visible_devices("GPU"))
+    True
     """
-    return bool(list_physical_devices("GPU"))
+    least = tuple(min_cuda_compute_capability or ())
+    details = map(get_device_details, get_visible_devices("GPU"))
+    return any(each.get("compute_capability", least) >= least for each in details)
 
 
 def gpu_device_name() -> str:
     """Returns the name of the first GPU, or nothing if there is none.
 
-    >>> tf.test.gpu_device_name()
-    ''
+    >>> tf.test.gpu_device_name() in ("", "/device:GPU:0")
+    True
     """
     return next((each.name for each in list_logical_devices("GPU")), "")
 

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -5,6 +6,9 @@ import pytest
 import scopes as tf
 from scopes.compat import v1
 from tests.isolation import restored_settings
+
+# Tests expect the CPU, whatever the machine has. Those in gpu/ choose for themselves.
+os.environ["SCOPES_SIMULATED_GPUS"] = "0"
 
 
 @pytest.fixture(autouse=True)

@@ -58,11 +58,20 @@ def test_page(page, tmp_path, monkeypatch):
         (["demo.py"], r"lifted it out of(?s:.*)learned y = 3.00 x - 1.00"),
         (["locking_experiment.py", "300000"], r"torn copies: 0 of [1-9]"),
         (["parameter_servers.py"], r"task:1 took(?s:.*)learned y = 3.00 x - 1.00"),
+        (
+            ["two_towers.py"],
+            r"tower1/loss .*GPU:1 .simulated.\n.* 2 feeds in, 1 fetch out, and 2 t",
+        ),
         (["picture.py", "scopes.dot"], r"wrote scopes.dot"),
     ],
 )
 def test_example_program(arguments, expected, tmp_path):
-    done = python(ROOT / "docs/examples" / arguments[0], *arguments[1:], cwd=tmp_path)
+    done = python(
+        ROOT / "docs/examples" / arguments[0],
+        *arguments[1:],
+        cwd=tmp_path,
+        SCOPES_SIMULATED_GPUS=str(2 * ("towers" in arguments[0])),
+    )
     assert done.returncode == 0, done.stderr
     assert re.search(expected, done.stdout), done.stdout
 

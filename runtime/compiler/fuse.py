@@ -27,9 +27,10 @@ def _host_inputs(step: Step) -> list[Value]:
 
 
 def _is_counting(step: Step) -> bool:
-    types = [value.spec.dtype for value in step.inputs + step.outputs]
-    return all(x.is_integer or x.is_bool for x in types) and not (
-        step.op.effect or step.blocks
+    """Tells arithmetic on integers and flags that are on the host."""
+    return not (step.op.effect or step.blocks) and all(
+        (x.spec.dtype.is_integer or x.spec.dtype.is_bool) and x.memory is HOST
+        for x in step.inputs + step.outputs
     )
 
 
@@ -78,14 +79,10 @@ class _Open:
         self.memory: Device | None = None
 
     def must_precede(self, step: Step) -> bool:
-        effect = step.node.effect
-        touches = bool(step.blocks) or any(
-            portable.is_handle(v.spec) for v in step.inputs
-        )
         return (
             not self.made.isdisjoint(step.inputs)
-            or (effect is Effect.WRITES and self.effect > Effect.NONE)
-            or (effect is Effect.READS and touches and self.effect is Effect.WRITES)
+            or self.effect is Effect.WRITES
+            or (self.effect is Effect.READS and step.node.effect is Effect.WRITES)
         )
 
 

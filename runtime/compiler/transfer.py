@@ -84,17 +84,24 @@ class _Rewrite:
 
     def __init__(self, block: Block) -> None:
         self.block, self._copies = block, dict[tuple[Value, Device], Value]()
-        steps, block.steps = block.steps, []
+        self._wanted, steps, block.steps = _wanted(block), block.steps, []
         for step in steps:
             if step.op in control_flow.WHILE:
                 self._loop(step)
             elif step.op in control_flow.IF:
                 self._branch(step)
             else:
+                self._prefer_copy(step)
                 step.device, wanted, made = _route(step)
                 step.inputs = self._all_in(step.inputs, wanted, step)
                 _assign(step.outputs, made)
             block.steps.append(step)
+
+    def _prefer_copy(self, step: Step) -> None:
+        """Reshapes a copy that is there already, and not the original for another copy."""
+        if step.op.view and step.op.moves and step.op.single:
+            key = step.inputs[0], self._wanted.get(step.outputs[0], HOST)
+            step.inputs[0] = self._copies.get(key, step.inputs[0])
 
     def _in(self, value: Value, memory: Device, user: Step) -> Value:
         if value.memory is memory:

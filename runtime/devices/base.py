@@ -70,6 +70,13 @@ class Device:
         """Returns the state of an eager variable."""
         return Cell(name, self.memory)
 
+    def running(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Returns a function that uses `xp`, set to compute on this device."""
+        return function
+
+    def duplicate(self, array: Any) -> Any:
+        return np.array(array, order="C")
+
     def from_host(self, array: Any) -> Any:
         """Returns a NumPy array as an array of this device. It may share memory."""
         return array

@@ -48,4 +48,4 @@ def compile_region(
         if memory.is_gpu
         else functools.partial(table, threads)
     )
-    return Launch(recording, results, runner, python, memory.xp, timed)
+    return memory.running(Launch(recording, results, runner, python, memory.xp, timed))

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from runtime.devices.gpu import BLOCK, Gpu
+from runtime.native import meaning
+from runtime.native.instructions import FAULT
 from runtime.native.loop import FIXED, PACKED, Loop, Nest
 from runtime.native.recording import Work
 from runtime.native.tracer import REDUCTIONS
@@ -216,10 +218,12 @@ class Runner:
     ) -> None:
         self._gpu, self._given, self._works = gpu, [*arrays, *leased], works
         nests = [each.what for each in works if isinstance(each.what, Nest)]
-        self._nests = [(gpu.kernel(source(x.loop), x.loop), x) for x in nests]
+        self._nests = [
+            (gpu.kernel(source(x.loop), meaning.of(x.loop)), x) for x in nests
+        ]
         self._last = {x.buffer: i for i, nest in enumerate(nests) for x in nest.views}
         self._constants = {
-            x: gpu.constant(x.source) for x in self._last if x.role is Role.CONSTANT
+            x: gpu.from_host(x.source) for x in self._last if x.role is Role.CONSTANT
         }
 
     def header_for(self, leased: Sequence[Any]) -> Sequence[Any]:
@@ -235,6 +239,10 @@ class Runner:
         held = self._constants | dict(zip(self._given, [*arrays, *header], strict=True))
         if not all(x.flags.c_contiguous for x in arrays):
             raise ValueError("an array is not contiguous")
+        if any(
+            (held[x].dtype, held[x].nbytes) != (x.dtype, x.nbytes) for x in self._given
+        ):
+            return FAULT
         for index, (kernel, nest) in enumerate(self._nests):
             began = timeline and timeline.now()
             args: list[Any] = list(map(np.int64, nest.shape))

@@ -42,6 +42,8 @@ def can_trace(step: Step, loops_only: bool) -> bool:
     name, attrs = step.op.name, step.node.attrs
     if name not in (_IN_LOOPS if loops_only else TRACEABLE):
         return False
+    if any(value.spec.dtype is dtypes.variant for value in step.inputs + step.outputs):
+        return False
     specs = [value.spec.element or value.spec for value in step.inputs + step.outputs]
     if any(x.dtype not in DTYPES and x.dtype is not dtypes.resource for x in specs):
         return False

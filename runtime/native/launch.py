@@ -67,7 +67,7 @@ class Launch:
                 (arrays.index(x[0]), x[1]) if type(x) is tuple else (None, x)
                 for x in found
             ]
-        self._python, self._xp, self._empty = python, xp, xp.empty
+        self._python, self._empty = python, xp.empty
         self._held: tuple[Any, Any, Any] = (
             None,
             None,
@@ -88,7 +88,7 @@ class Launch:
             if all(each.flags.c_contiguous for each in self._inputs(args)):
                 raise
             ready = (
-                self._xp.asarray(x, order="C") if hasattr(x, "flags") else x
+                x.copy() if hasattr(x, "flags") and not x.flags.c_contiguous else x
                 for x in args
             )
             return self(poll, *ready)

@@ -111,7 +111,7 @@ class _Columns(NamedTuple):
     """Those of one panel."""
 
     first: Reg
-    count: Reg
+    width: Reg
     reach: Reg  # where its last vector starts
     shifts: list[Reg]  # where each does
 
@@ -258,7 +258,7 @@ class _Writer:
     def _turn(self, columns: _Columns, own: Reg, copied: Reg, depth: Reg) -> None:
         """Copies a panel whose columns are contiguous, one square at a time."""
         b, lanes = self._b, self._form.lanes
-        final, half = b.op("sub", columns.count, 1), lanes // 2
+        final, half = b.op("sub", columns.width, 1), lanes // 2
         low = [i // 2 + lanes * (i % 2) for i in range(lanes)]
 
         def squares(column: Reg, _: Any) -> None:

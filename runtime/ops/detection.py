@@ -10,7 +10,7 @@ import numpy as np
 from runtime import dtypes, shapes
 from runtime.dtypes import FLOATS
 from runtime.ir import Attrs, Spec
-from runtime.ops.indexing import require_below
+from runtime.ops.indexing import bounded, where_good
 from runtime.ops.registry import Array, OpDef, Xp, listed_shape, scalar
 from runtime.shapes import Shape
 
@@ -90,12 +90,12 @@ def _crops_shape(image: Spec, boxes: Spec, _which: Spec, size: Spec) -> Shape:
     return shapes.with_rank(boxes.shape, 2, "boxes")[0], *sides, channels
 
 
-def _samples(start: Array, end: Array, size: int, count: int) -> Array:
+def _samples(xp: Xp, start: Array, end: Array, size: int, count: int) -> Array:
     """Returns where `count` samples of each box lie along one axis of the image."""
     if count == 1:
         return 0.5 * (start + end) * (size - 1)
     step = (end - start) * (size - 1) / (count - 1)
-    return start * (size - 1) + np.arange(count, dtype=np.float32) * step
+    return start * (size - 1) + xp.arange(count, dtype=np.float32) * step
 
 
 def _crop(
@@ -104,27 +104,28 @@ def _crop(
     count, height, width, _ = shapes.with_rank(image.shape, 4, "the image")
     if boxes.shape != (len(which), 4) or size.min() < 1:
         raise ValueError("it needs 4 sides and an index a box, and a crop of some size")
-    require_below(which, count, "box index")
+    which, good = bounded(xp, which, count, "box index")
     top, left, bottom, right = boxes.T[:, :, None]
-    ys = _samples(top, bottom, height, int(size[0]))[:, :, None]
-    xs = _samples(left, right, width, int(size[1]))[:, None, :]
+    ys = _samples(xp, top, bottom, height, int(size[0]))[:, :, None]
+    xs = _samples(xp, left, right, width, int(size[1]))[:, None, :]
     inside = (ys >= 0) & (ys <= height - 1) & (xs >= 0) & (xs <= width - 1)
-    ys, xs = np.nan_to_num(ys).clip(0, height - 1), np.nan_to_num(xs).clip(0, width - 1)
+    ys, xs = xp.nan_to_num(ys).clip(0, height - 1), xp.nan_to_num(xs).clip(0, width - 1)
 
     def pixels(rows: Array, columns: Array) -> Array:
         found = image[which[:, None, None], rows.astype(int), columns.astype(int)]
         return found.astype("float32", copy=False)
 
     def along_row(rows: Array) -> Array:
-        start = pixels(rows, np.floor(xs))
-        return start + (pixels(rows, np.ceil(xs)) - start) * (xs % 1)[..., None]
+        start = pixels(rows, xp.floor(xs))
+        return start + (pixels(rows, xp.ceil(xs)) - start) * (xs % 1)[..., None]
 
     if attrs["method"] == "nearest":
         crops = pixels(ys + 0.5, xs + 0.5)
     else:
-        crops = along_row(np.floor(ys))
-        crops += (along_row(np.ceil(ys)) - crops) * (ys % 1)[..., None]
-    return np.where(inside[..., None], crops, attrs["extrapolation_value"])
+        crops = along_row(xp.floor(ys))
+        crops += (along_row(xp.ceil(ys)) - crops) * (ys % 1)[..., None]
+    crops = xp.where(inside[..., None], crops, attrs["extrapolation_value"])
+    return where_good(xp, good, crops)
 
 
 OpDef(

@@ -44,7 +44,7 @@ def _bilinear(xp: Xp, x: Array, size: Array, *, attrs: Attrs) -> Array:
     shapes.with_rank(x.shape, 4, "images")
     x, (height, width) = x.astype("float32"), size.tolist()
     for axis, new in ((2, width), (1, height)):
-        low, high, share = _neighbours(x.shape[axis], new, attrs)
+        low, high, share = map(xp.asarray, _neighbours(x.shape[axis], new, attrs))
         start = x.take(low, axis)
         x = start + (x.take(high, axis) - start) * share.reshape(-1, *[1] * (3 - axis))
     return x
@@ -66,9 +66,8 @@ def _repeat_nearest(xp: Xp, x: Array, size: Array, *, attrs: Attrs) -> Array:
         shapes.with_rank(x.shape, 4, "images"),
         size,
     )
-    return x.take(nearest(rows, int(height), attrs), 1).take(
-        nearest(columns, int(width), attrs), 2
-    )
+    x = x.take(xp.asarray(nearest(rows, int(height), attrs)), 1)
+    return x.take(xp.asarray(nearest(columns, int(width), attrs)), 2)
 
 
 def _resizing(name: str, signature: str, shape: Any, kernel: Any) -> OpDef:

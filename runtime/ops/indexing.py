@@ -8,6 +8,8 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from runtime import dtypes, shapes
 from runtime.dtypes import INDICES
 from runtime.ir import Attrs, Spec
@@ -173,18 +175,44 @@ def require_below(indices: Array, limit: int, what: str) -> None:
         raise ValueError(f"{what} {bad} is not in [0, {limit})")
 
 
+def bounded(xp: Xp, indices: Array, limit: int, what: str) -> tuple[Array, Array]:
+    """Returns indices that are safe to use, and which were so, or None if all were.
+
+    Bad ones are an error on the host. A GPU would have to be waited for to tell, so there,
+    as in TensorFlow, they read zeros and write nothing.
+    """
+    if xp is np:
+        require_below(indices, limit, what)
+        return indices, None
+    if indices.size and not limit:
+        raise ValueError(f"no {what} is in [0, 0)")
+    return xp.clip(indices, 0, max(limit - 1, 0)), (indices >= 0) & (indices < limit)
+
+
+def where_good(xp: Xp, good: Array, values: Array, otherwise: Any = 0) -> Array:
+    """`good` is from `bounded`, and has the leading axes of `values`."""
+    if good is None:
+        return values
+    good = good.reshape(good.shape + (1,) * (values.ndim - good.ndim))
+    return xp.where(good, values, otherwise).astype(values.dtype, copy=False)
+
+
 def _gather(
     xp: Xp, params: Array, indices: Array, axis: Array, *, batch_dims: int
 ) -> Array:
     at = shapes.axis(axis, params.ndim)
-    require_below(indices, params.shape[at], "index")
+    indices, good = bounded(xp, indices, params.shape[at], "index")
     shape = _gathered(params.shape, indices.shape, at, batch_dims)
-    if not batch_dims:
-        return xp.take(params, indices.ravel(), at).reshape(shape)
     batch = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
     spread = [*indices.shape[:batch], *[1] * (params.ndim - batch)]
     spread[at] = math.prod(indices.shape[batch:])
-    return xp.take_along_axis(params, indices.reshape(spread), at).reshape(shape)
+    if batch_dims:
+        found = xp.take_along_axis(params, indices.reshape(spread), at)
+    else:
+        found = xp.take(params, indices.ravel(), at)
+    return where_good(
+        xp, None if good is None else good.reshape(spread), found
+    ).reshape(shape)
 
 
 GATHER = OpDef(
@@ -212,11 +240,11 @@ def segment_reduction(
         shapes.merge(data.shape[: ids.ndim], ids.shape)
         rest = data.shape[ids.ndim :]
         ids, data = ids.ravel(), data.reshape((ids.size, *rest))
-        if ids.size and ids.min() < 0:
+        if xp is np and ids.size and ids.min() < 0:
             ids, data = ids[ids >= 0], data[ids >= 0]
-        require_below(ids, int(count), "segment id")
-        total = xp.full((int(count), *rest), start(xp, data.dtype), data.dtype)
-        reduce_rows_into(xp, total, ids, data, getattr(xp, ufunc))
+        ids, good = bounded(xp, ids, int(count), "segment id")
+        total = xp.full((int(count), *rest), first := start(xp, data.dtype), data.dtype)
+        reduce_rows_into(xp, total, ids, where_good(xp, good, data, first), ufunc)
         return total
 
     return OpDef(
@@ -230,11 +258,23 @@ def segment_reduction(
     )
 
 
-def reduce_rows_into(xp: Xp, total: Array, ids: Array, rows: Array, ufunc: Any) -> None:
+def reduce_rows_into(xp: Xp, total: Array, ids: Array, rows: Array, ufunc: str) -> None:
     """Does `ufunc.at(total, ids, rows)` on flat arrays, where it is much faster."""
     width = math.prod(total.shape[1:])
     cells = ids.astype("int64").reshape(-1, 1) * width + xp.arange(width)
-    ufunc.at(total.reshape(-1), cells.ravel(), rows.ravel())
+    apply_at(xp, ufunc, total.reshape(-1), (cells.ravel(),), rows.ravel())
+
+
+def apply_at(xp: Xp, ufunc: str, x: Array, at: tuple[Any, ...], values: Array) -> None:
+    is_atomic = x.dtype.char in "fdil" and ufunc in ("add", "maximum", "minimum")
+    if xp is np or is_atomic:
+        getattr(xp, ufunc).at(x, at, values)
+    elif ufunc == "subtract":
+        apply_at(xp, "add", x, at, -values)
+    else:  # a GPU has no such atomic operation, so the host does it
+        at = tuple(each if each is Ellipsis else each.get() for each in at)
+        getattr(np, ufunc).at(whole := x.get(), at, values.get())
+        x[...] = xp.asarray(whole)
 
 
 UNSORTED_SEGMENT_SUM = segment_reduction("Sum", dtypes.NUMBERS, "add", lambda *_: 0)

@@ -129,7 +129,7 @@ def _concat(
     for index, item in enumerate(items):
         if item is None:
             length = sizes[index] if len(sizes) else model[0]
-            items[index] = xp.zeros((length, *model[1:]), element_dtype.numpy)
+            items[index] = xp.zeros((int(length), *model[1:]), element_dtype.numpy)
     nothing = xp.empty((0, *model[1:]), element_dtype.numpy)
     return xp.concatenate([nothing, *items]), np.array(
         [len(x) for x in items], np.int64
@@ -138,7 +138,7 @@ def _concat(
 
 def _split(xp: Xp, x: Array, _shape: Array, lengths: Array) -> TensorList:
     shapes.merge_size(len(x), int(lengths.sum()), "the rows and the sum of the lengths")
-    return from_items(xp.split(x, lengths.cumsum())[:-1])
+    return from_items(xp.split(x, lengths.cumsum().tolist())[:-1])
 
 
 def _list_op(

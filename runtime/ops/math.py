@@ -7,6 +7,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from runtime import dtypes, shapes
 from runtime.dtypes import FLOATS, INEXACT, NUMBERS, REALS, SIGNED_INTEGERS, DType
 from runtime.ir import Spec
@@ -43,8 +45,13 @@ def elementwise(
     return OpDef(name, signature, _broadcast, kernel, attrs=attrs, T=allowed)
 
 
+def _is_on_host(x: Array) -> bool:
+    return isinstance(x, np.ndarray | np.generic)
+
+
 def nonzero(divisor: Array) -> Array:
-    if divisor.dtype.kind in "iu" and not divisor.all():
+    """A GPU would have to be waited for, so there, as in TensorFlow, it is not checked."""
+    if divisor.dtype.kind in "iu" and _is_on_host(divisor) and not divisor.all():
         raise ValueError("integer division by zero")
     return divisor
 
@@ -61,7 +68,7 @@ def _floor_divide(xp: Xp, x: Array, y: Array) -> Array:
 
 
 def _power(xp: Xp, x: Array, y: Array) -> Array:
-    if y.dtype.kind == "i" and (y < 0).any():
+    if y.dtype.kind == "i" and _is_on_host(y) and (y < 0).any():
         raise ValueError("an integer cannot be raised to a negative power")
     return xp.power(x, y)
 
@@ -142,7 +149,7 @@ def _equality(name: str, ufunc: str, when_incompatible: bool) -> OpDef:
         except ValueError:
             if incompatible_shape_error:
                 raise
-            return xp.asarray(when_incompatible)
+            return xp.full((), when_incompatible, bool)
 
     attrs = {"incompatible_shape_error": True}
     return OpDef(name, COMPARISON, shape, kernel, attrs=attrs, T=_EVERY)
@@ -235,7 +242,7 @@ def _range_shape(*bounds: Spec) -> Shape:
 
 def _range(xp: Xp, start: Array, limit: Array, delta: Array) -> Array:
     steps = xp.arange(_range_length(start, limit, delta), dtype=start.dtype)
-    return start + steps * delta
+    return start[()] + steps * delta[()]
 
 
 RANGE = OpDef(

@@ -7,7 +7,7 @@ from typing import Any
 from runtime import shapes
 from runtime.dtypes import FLOATS, INDICES, NUMBERS, REALS
 from runtime.ir import Spec
-from runtime.ops.indexing import require_below
+from runtime.ops.indexing import bounded, where_good
 from runtime.ops.math import elementwise
 from runtime.ops.registry import Array, OpDef, Xp
 from runtime.shapes import Shape
@@ -127,11 +127,11 @@ def _sparse_entropy_shapes(logits: Spec, labels: Spec) -> list[Shape]:
 def _sparse_entropy(xp: Xp, logits: Array, labels: Array) -> Any:
     if logits.ndim != 2 or labels.shape != logits.shape[:1]:
         raise ValueError("it needs one label for each row of logits")
-    require_below(labels, logits.shape[1], "label")
+    labels, good = bounded(xp, labels, logits.shape[1], "label")
     logs, chosen = _log_softmax(xp, logits), (xp.arange(len(labels)), labels)
     slopes = xp.exp(logs)
     slopes[chosen] -= 1
-    return -logs[chosen], slopes
+    return [where_good(xp, good, x, xp.nan) for x in (-logs[chosen], slopes)]
 
 
 SOFTMAX_ENTROPY = OpDef(

@@ -39,7 +39,7 @@ _BY_HOST_ARGUMENTS = {
         TensorScatterUpdate TensorScatterAdd ResizeBilinearGrad Where Unique TopK Conj
         Real Imag ComplexAbs VarHandleOp VariableV2 Variable If StatelessIf While
         StatelessWhile PartitionedCall StatefulPartitionedCall""",
-    "shape": "Reshape BroadcastTo ScatterNd RandomUniform RandomStandardNormal",
+    "shape": "Reshape BroadcastTo ScatterNd RandomUniform RandomStandardNormal TruncatedNormal",
     "shape minval maxval": "RandomUniformInt",
     "dims": "Fill",
     "dim": "ExpandDims",
@@ -53,7 +53,7 @@ _BY_HOST_ARGUMENTS = {
         ResourceStridedSliceAssign""",
     "begin size": "Slice",
     "size": "ResizeBilinear ResizeNearestNeighbor",
-    "crop_size box_ind": "CropAndResize",
+    "crop_size": "CropAndResize",
     "reduction_indices": "Sum Mean Prod Max Min All Any",
     "dimension": "ArgMax ArgMin",
     "k": "TopKV2",

@@ -20,8 +20,8 @@ def _per_block(dtype: DType) -> int:
     return 2 if dtype.size == 8 else 4
 
 
-def _first_blocks(blocks: Blocks, count: int, dtype: DType) -> Any:
-    return blocks(np.arange(-(-count // _per_block(dtype))))
+def _first_blocks(xp: Xp, blocks: Blocks, count: int, dtype: DType) -> Any:
+    return blocks(xp.arange(-(-count // _per_block(dtype))))
 
 
 def _unit(words: Any, dtype: DType) -> Any:
@@ -34,32 +34,53 @@ def _unit(words: Any, dtype: DType) -> Any:
     return (words & 0x7FFFFF | 127 << 23).view(np.float32) - 1
 
 
-def _gaussian(words: Any, dtype: DType) -> Any:
+def _gaussian(xp: Xp, words: Any, dtype: DType) -> Any:
     """The Box-Muller transform."""
     unit = _unit(words, dtype if dtype is dtypes.float64 else dtypes.float32)
-    radius = np.sqrt(-2 * np.log(np.maximum(unit[:, ::2], 1e-7)))
+    radius = xp.sqrt(-2 * xp.log(xp.maximum(unit[:, ::2], 1e-7)))
     angle = 2 * math.pi * unit[:, 1::2]
-    unit[:, ::2], unit[:, 1::2] = np.sin(angle) * radius, np.cos(angle) * radius
+    unit[:, ::2], unit[:, 1::2] = xp.sin(angle) * radius, xp.cos(angle) * radius
     return unit
 
 
-def uniform_samples(blocks: Blocks, count: int, dtype: DType) -> Any:
-    return _unit(_first_blocks(blocks, count, dtype), dtype)
+def uniform_samples(xp: Xp, blocks: Blocks, count: int, dtype: DType) -> Any:
+    return _unit(_first_blocks(xp, blocks, count, dtype), dtype)
 
 
-def _normal(blocks: Blocks, count: int, dtype: DType) -> Any:
-    return _gaussian(_first_blocks(blocks, count, dtype), dtype)
+def _normal(xp: Xp, blocks: Blocks, count: int, dtype: DType) -> Any:
+    return _gaussian(xp, _first_blocks(xp, blocks, count, dtype), dtype)
 
 
-def _truncated_normal(blocks: Blocks, count: int, dtype: DType) -> Any:
+def _truncated_without_waiting(xp: Xp, blocks: Blocks, count: int, dtype: DType) -> Any:
+    """Makes the same draws, but always so many that the chance of too few is under 1e-18."""
+    width = _per_block(dtype)
+    groups = xp.arange(-(-count // width)) * (width * BLOCKS_PER_SAMPLE // 4)
+    samples, filled = (
+        xp.zeros((len(groups), width), dtype.numpy),
+        xp.zeros(len(groups), "int32"),
+    )
+    for attempt in range(4 + 8 // width):
+        for column in _gaussian(xp, blocks(groups + attempt), dtype).T:
+            is_good = abs(column) < 2
+            taken = is_good[:, None] & (filled[:, None] == xp.arange(width))
+            samples, filled = (
+                xp.where(taken, column[:, None], samples),
+                filled + is_good,
+            )
+    return samples
+
+
+def _truncated_normal(xp: Xp, blocks: Blocks, count: int, dtype: DType) -> Any:
     """Each group of samples draws from its own blocks until enough are within 2."""
+    if xp is not np:
+        return _truncated_without_waiting(xp, blocks, count, dtype)
     width = _per_block(dtype)
     samples = np.empty((-(-count // width), width), dtype.numpy)
     filled, short = np.zeros(len(samples), int), np.arange(len(samples))
     attempt = 0
     while short.size:
         drawn = _gaussian(
-            blocks(short * (width * BLOCKS_PER_SAMPLE // 4) + attempt), dtype
+            np, blocks(short * (width * BLOCKS_PER_SAMPLE // 4) + attempt), dtype
         )
         for column in drawn.T:
             taken = (abs(column) < 2) & (filled[short] < width)
@@ -70,11 +91,13 @@ def _truncated_normal(blocks: Blocks, count: int, dtype: DType) -> Any:
     return samples
 
 
-def _integers(blocks: Blocks, count: int, dtype: DType, low: Array, high: Array) -> Any:
+def _integers(
+    xp: Xp, blocks: Blocks, count: int, dtype: DType, low: Array, high: Array
+) -> Any:
     if count and low >= high:
         raise ValueError(f"minval {low} must be less than maxval {high}")
-    words = _first_blocks(blocks, count, dtype).view(f"u{dtype.size}")
-    return (words % max(int(high) - int(low), 1)).astype(dtype.numpy) + low
+    words = _first_blocks(xp, blocks, count, dtype).view(f"u{dtype.size}")
+    return (words % max(int(high) - int(low), 1)).astype(dtype.numpy) + low[()]
 
 
 def _distribution(
@@ -92,8 +115,10 @@ def _distribution(
         if shape.ndim != 1 or min(sizes, default=0) < 0:
             raise ValueError(f"{sizes} is not a shape")
         count = math.prod(sizes)
-        blocks = store.stream(owner, attrs["seed"], attrs["seed2"]).reserve(count)
-        samples = draw(blocks, count, dtype, *bounds).ravel()[:count]
+        blocks = store.stream(owner, attrs["seed"], attrs["seed2"]).reserve(
+            count, xp=xp
+        )
+        samples = draw(xp, blocks, count, dtype, *bounds).ravel()[:count]
         return xp.asarray(samples.reshape(sizes), dtype.numpy)
 
     return OpDef(

@@ -66,7 +66,7 @@ def _mean(xp: Xp, x: Array, axes: Axes, keep: bool) -> Array:
     count = math.prod([x.shape[axis] for axis in axes])
     if x.dtype.kind in "iu":
         total = xp.sum(x, axes, x.dtype.kind + "8", keepdims=keep)
-        divisor = xp.asarray(count or 1, total.dtype)
+        divisor = xp.full((), count or 1, total.dtype)
         return truncating_divide(xp, total, divisor).astype(x.dtype)
     total = xp.add.reduce(x, axes, _widened(x), keepdims=keep)
     return (total / count).astype(x.dtype, copy=False)

@@ -40,7 +40,9 @@ def _sampler(
     def kernel(
         xp: Xp, *inputs: Array, attrs: Attrs, store: Store, owner: Hashable
     ) -> Any:
-        return draw(store.stream(owner, attrs["seed"], attrs["seed2"]), attrs, *inputs)
+        return draw(
+            xp, store.stream(owner, attrs["seed"], attrs["seed2"]), attrs, *inputs
+        )
 
     declared = {"seed": 0, "seed2": 0, **(attrs or {})}
     return OpDef(
@@ -52,23 +54,27 @@ def _choices_shape(logits: Spec, count: Spec) -> Shape:
     return shapes.with_rank(logits.shape, 2, "logits")[0], scalar(count, "num_samples")
 
 
-def _choose(stream: Stream, attrs: Attrs, logits: Array, count: Array) -> Array:
+def _choose(xp: Xp, stream: Stream, attrs: Attrs, logits: Array, count: Array) -> Array:
     if logits.ndim != 2 or count < 0 or not logits.shape[1]:
         raise ValueError("it needs a matrix with a column for each class, and a count")
     rows, each = len(logits), int(count)
-    blocks = stream.reserve(
-        rows * -(-each // 4) * 4 * (2 if logits.itemsize == 8 else 1)
+    reserved = rows * -(-each // 4) * 4 * (2 if logits.itemsize == 8 else 1)
+    spins = uniform_samples(
+        xp, stream.reserve(reserved, xp=xp), rows * each, dtypes.float64
     )
-    spins = uniform_samples(blocks, rows * each, dtypes.float64).ravel()[: rows * each]
-    usable = np.where(np.isfinite(logits), logits, -np.inf).astype(np.float64)
-    totals = np.nan_to_num(np.exp(usable - usable.max(1, keepdims=True))).cumsum(1)
-    chosen = np.empty((rows, each), attrs["output_dtype"].numpy)
-    for out, total, spin in zip(chosen, totals, spins.reshape(rows, each), strict=True):
-        out[...] = np.searchsorted(total, spin * total[-1], "right")
-    return chosen
+    usable = xp.where(xp.isfinite(logits), logits, -np.inf).astype(np.float64)
+    totals = xp.nan_to_num(xp.exp(usable - usable.max(1, keepdims=True))).cumsum(1)
+    wanted = spins.ravel()[: rows * each].reshape(rows, each) * totals[:, -1:]
+    # A binary search in all rows at once, for how many totals are not above each spin.
+    chosen, classes = xp.zeros((rows, each), "int64"), logits.shape[1]
+    for bit in reversed(range(classes.bit_length())):
+        further = xp.minimum(chosen + (1 << bit), classes)
+        is_below = xp.take_along_axis(totals, further - 1, 1) <= wanted
+        chosen = xp.where(is_below, further, chosen)
+    return chosen.astype(attrs["output_dtype"].numpy)
 
 
-def _shuffle(stream: Stream, _: Attrs, x: Array) -> Array:
+def _shuffle(xp: Xp, stream: Stream, _: Attrs, x: Array) -> Array:
     if not x.ndim or len(x) < 2:
         return x.copy()
     count = len(x)
@@ -81,7 +87,9 @@ def _shuffle(stream: Stream, _: Attrs, x: Array) -> Array:
 
 
 def _parametric(method: str) -> Callable[..., Any]:
-    def draw(stream: Stream, attrs: Attrs, shape: Array, parameter: Array) -> Array:
+    def draw(
+        xp: Xp, stream: Stream, attrs: Attrs, shape: Array, parameter: Array
+    ) -> Array:
         generator = np.random.default_rng(stream.reserve(1)(np.arange(1))[0])
         samples = getattr(generator, method)(
             parameter, (*shape.tolist(), *parameter.shape)
@@ -137,7 +145,7 @@ def _candidates(
         rows, _ = shapes.merge(true.shape, (None, num_true)) or (None, None)
         return [(num_sampled,), (rows, num_true), (num_sampled,)]
 
-    def draw(stream: Stream, attrs: Attrs, true: Array) -> Any:
+    def draw(xp: Xp, stream: Stream, attrs: Attrs, true: Array) -> Any:
         wanted, limit = attrs["num_sampled"], attrs["range_max"]
         if attrs["unique"] and wanted > limit:
             raise ValueError(f"{limit} classes cannot give {wanted} different ones")
@@ -170,7 +178,7 @@ def _candidates(
 
 
 def _zipf(blocks: Any, count: int, limit: int) -> Array:
-    spins = uniform_samples(blocks, count, dtypes.float64)
+    spins = uniform_samples(np, blocks, count, dtypes.float64)
     return (np.floor(np.exp(spins * math.log1p(limit))) - 1) % limit
 
 

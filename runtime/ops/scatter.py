@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from runtime import dtypes, shapes
 from runtime.dtypes import INDICES
 from runtime.ir import Spec
 from runtime.ops.basic import zeros
-from runtime.ops.indexing import require_below, segment_reduction
+from runtime.ops.indexing import (
+    apply_at,
+    bounded,
+    require_below,
+    segment_reduction,
+    where_good,
+)
 from runtime.ops.registry import REQUIRED, Array, OpDef, Xp, listed_shape, same_shape
 from runtime.shapes import Dims, Shape
 
@@ -26,27 +33,33 @@ def picked_shape(whole: Shape, indices: Shape) -> Shape:
     return (*indices[:-1], *whole[indices[-1] :])
 
 
-def positions(xp: Xp, whole: Dims, indices: Array) -> tuple[Any, ...]:
-    """Checks rows of indices, and returns them as a subscript."""
+def positions(xp: Xp, whole: Dims, indices: Array) -> tuple[tuple[Any, ...], Array]:
+    """Checks rows of indices. Returns them as a subscript, and as `bounded` does."""
     picked_shape(whole, indices.shape)
-    columns = tuple(xp.moveaxis(indices, -1, 0))
-    for column, size in zip(columns, whole, strict=False):
-        require_below(column, size, "index")
-    return (*columns, ...)
+    pairs = zip(xp.moveaxis(indices, -1, 0), whole, strict=False)
+    checked = [bounded(xp, column, size, "index") for column, size in pairs]
+    flags = [good for _, good in checked if good is not None]
+    good = functools.reduce(xp.logical_and, flags) if flags else None
+    return (*(column for column, _ in checked), ...), good
 
 
 def _gather_nd(xp: Xp, x: Array, indices: Array) -> Array:
     x = xp.asarray(x)
-    picked = x[positions(xp, x.shape, indices)]
-    return xp.broadcast_to(picked, picked_shape(x.shape, indices.shape))
+    at, good = positions(xp, x.shape, indices)
+    return xp.broadcast_to(
+        where_good(xp, good, x[at]), picked_shape(x.shape, indices.shape)
+    )
 
 
 def scatter_into(xp: Xp, x: Array, indices: Array, updates: Array, ufunc: str) -> Array:
     """Changes `x` in place, once all is known to fit. With no `ufunc` it assigns."""
     shapes.merge(picked_shape(x.shape, indices.shape), updates.shape)
-    at = positions(xp, x.shape, indices)
+    at, good = positions(xp, x.shape, indices)
+    if good is not None:
+        harmless = {"add": 0, "subtract": 0, "multiply": 1, "divide": 1}.get(ufunc)
+        updates = where_good(xp, good, updates, x[at] if harmless is None else harmless)
     if ufunc:
-        getattr(xp, ufunc).at(x, at, updates)
+        apply_at(xp, ufunc, x, at, updates)
     else:
         x[at] = updates
     return x

@@ -24,7 +24,7 @@ def _top_k(xp: Xp, x: Array, k: Array) -> Any:
     if not 0 <= k <= x.shape[-1]:
         raise ValueError("k is out of range")
     # This reverses the order without overflow, and a stable sort keeps ties in order.
-    order = xp.argsort(-x if x.dtype.kind == "f" else ~x, stable=True)[..., : int(k)]
+    order = xp.argsort(-x if x.dtype.kind == "f" else ~x, kind="stable")[..., : int(k)]
     return xp.take_along_axis(x, order, -1), order.astype("int32")
 
 

@@ -114,7 +114,7 @@ def _scatter(xp: Xp, handle: _Handle, at: Array, x: Array, _flow: Array) -> Arra
 
 def _split(xp: Xp, handle: _Handle, x: Array, lengths: Array, _flow: Array) -> Array:
     shapes.merge_size(len(x), int(lengths.sum()), "the rows and the sum of the lengths")
-    return _write_all(handle, enumerate(xp.split(x, lengths.cumsum())[:-1]))
+    return _write_all(handle, enumerate(xp.split(x, lengths.cumsum().tolist())[:-1]))
 
 
 def _gather(

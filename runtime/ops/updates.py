@@ -12,7 +12,7 @@ from runtime import shapes
 from runtime.dtypes import FLOATS, INDICES
 from runtime.ir import Attrs, Spec
 from runtime.ops import scatter
-from runtime.ops.indexing import require_below
+from runtime.ops.indexing import bounded, where_good
 from runtime.ops.registry import Array, Xp, require_equal_shapes
 from runtime.ops.state import LOCKING, Pair, blend, require_scalars, update
 from runtime.shapes import Shape
@@ -65,19 +65,19 @@ SCATTER = {
 class _Rows(NamedTuple):
     """Some rows of a cell, each named once, with the methods of a whole cell."""
 
+    xp: Xp
     cell: Cell
     at: Array
 
     def read(self) -> Array:
-        return self._of(self.cell.read())
-
-    def _of(self, whole: Array) -> Array:
-        require_below(self.at, len(whole), "index")
-        return whole[self.at]
+        whole = self.cell.read()
+        return whole[bounded(self.xp, self.at, len(whole), "index")[0]]
 
     def transform(self, compute: Callable[[Array], Array]) -> Array:
         def change(whole: Array) -> None:
-            whole[self.at] = compute(self._of(whole))
+            at, good = bounded(self.xp, self.at, len(whole), "index")
+            old = whole[at]
+            whole[at] = where_good(self.xp, good, compute(old), old)
 
         return self.cell.edit(change)[self.at]
 
@@ -199,7 +199,7 @@ def _rule(
             if "indices" in given:
                 at = given.pop("indices")
                 shapes.with_rank(at.shape, 1, "indices")
-                cells = [_Rows(cell, at) for cell in cells]
+                cells = [_Rows(xp, cell, at) for cell in cells]
             require_equal_shapes(cells[0].read(), given["grad"])
             require_scalars(*(x for key, x in given.items() if key != "grad"))
             step(xp, *cells, **given, **{key: attrs[key] for key in options})

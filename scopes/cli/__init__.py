@@ -110,6 +110,11 @@ def _parser() -> argparse.ArgumentParser:
             type=lambda text: text.split(","),
             help="which MetaGraph of a SavedModel, as in serve,gpu",
         )
+    command(
+        "devices",
+        "devices.list_devices",
+        "list the devices, or say why there is no GPU",
+    )
     _add_serve(command("serve", "serve.serve", "run one task of a cluster"))
     return parser
 

@@ -265,7 +265,7 @@ def _placement(op: Operation, session: Any) -> Aspect:
         device, reason = session.placement(op)
     except errors.InvalidArgumentError as error:
         return Aspect(None, note=error.message.replace("\n", "\n    "))
-    return Aspect(device.name, note=reason)
+    return Aspect(device.label, note=reason)
 
 
 def _fusion(names: list[str] | None) -> Aspect | None:

@@ -30,6 +30,7 @@ _MAX_PLANS = 256
 class DeviceAttributes(NamedTuple):
     name: str
     device_type: str
+    physical_device_desc: str = ""
 
 
 class _DefaultSession(Scope):
@@ -138,7 +139,10 @@ class Session:
         return placer
 
     def list_devices(self) -> list[DeviceAttributes]:
-        return [DeviceAttributes(x.name, x.device_type) for x in self._placer().devices]
+        return [
+            DeviceAttributes(x.name, x.device_type, x.description)
+            for x in self._placer().devices
+        ]
 
     def placement(self, op: Operation) -> Placement:
         """Returns where a run of `op` would put it."""

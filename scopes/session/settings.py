@@ -6,7 +6,7 @@ from typing import Any
 
 from runtime import errors
 from runtime.compiler.place import Placer
-from runtime.devices import cpu_devices
+from runtime.devices import Device, cpu_devices, gpus
 from runtime.executor import Environment
 from runtime.formats import protos
 from runtime.graphdef import writer
@@ -30,10 +30,23 @@ def environment_for(config: Any) -> tuple[Environment, int]:
         raise errors.NotFoundError(
             None, None, "device_count must leave at least one CPU"
         )
-    placer = Placer(cpu_devices(count), config.allow_soft_placement)
+    placer = Placer(cpu_devices(count) + _gpus(config), config.allow_soft_placement)
     threads = max(config.intra_op_parallelism_threads, 0)
     environment = Environment(placer, Store(), threads, config.log_device_placement)
     return environment, config.operation_timeout_in_ms
+
+
+def _gpus(config: Any) -> tuple[Device, ...]:
+    own = EAGER.environment.placer.devices
+    found = tuple(each for each in own if each.is_gpu and not each.is_remote)
+    if (listed := config.gpu_options.visible_device_list) and found:
+        known = [str(ordinal) for ordinal in range(len(gpus.hardware().descriptions))]
+        if not set(chosen := listed.replace(" ", "").split(",")) <= set(known):
+            raise ValueError(
+                f"visible_device_list is {listed!r}, but the GPUs are {known}"
+            )
+        found = gpus.gpu_devices([(int(ordinal), None) for ordinal in chosen])
+    return found[: max(config.device_count.get("GPU", len(found)), 0)]
 
 
 def checked_config(config: Any) -> Any:

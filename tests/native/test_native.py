@@ -40,7 +40,9 @@ def signatures():
         count = 3 if name == "AddN" else len(op.signature.inputs)
         for types in itertools.product(TYPES, repeat=count):
             try:
-                op.infer([Spec(t, None) for t in types], op.complete({"DstT": types[0]}))
+                op.infer(
+                    [Spec(t, None) for t in types], op.complete({"DstT": types[0]})
+                )
             except TypeError:
                 continue
             for attrs in [{"DstT": t} for t in TYPES] if name == "Cast" else [{}]:

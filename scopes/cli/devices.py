@@ -1,0 +1,15 @@
+"""`scopes devices`: lists the devices, and says why there is no GPU."""
+
+from __future__ import annotations
+
+from runtime.devices import gpus
+from runtime.native import pool
+
+
+def list_devices() -> None:
+    found = gpus.hardware()
+    print(f"/device:CPU:0  {pool.cpu_count()} CPUs")
+    for index, description in enumerate(found.descriptions):
+        print(f"/device:GPU:{index}  {description}")
+    if found.why_none:
+        print(f"There is no GPU: {found.why_none}.")

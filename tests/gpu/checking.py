@@ -1,0 +1,154 @@
+"""Checks what simulated GPUs were asked to do against the real tools, which need no GPU.
+
+Each CUDA kernel is compiled to a cubin by NVRTC, and is run on the host through `shim.h`.
+Each call of the array module is looked up in CuPy. To check those of any program, run
+`python -m tests.gpu.checking MODULE ARGS` in place of `python -m MODULE ARGS`.
+"""
+
+import contextlib
+import ctypes
+import importlib
+import inspect
+import operator
+import re
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+from runtime.devices import gpu, gpus, simulated
+
+MOST = (3, 2 * gpu.BLOCK + 9)  # the outer sizes and the columns that a launch is cut to
+
+
+@contextlib.contextmanager
+def recording():
+    """Gives the first launch of each kernel: its meaning, and a copy of its arguments."""
+    launches, make = {}, gpus.SimulatedGpu._kernel
+
+    def recorded(device, source, meaning):
+        def launch(blocks, args):
+            if source not in launches:
+                launches[source] = meaning, cut_down(simulated.unwrap(args))
+            make(device, source, meaning)(blocks, args)
+
+        return launch
+
+    gpus._gpu.cache_clear()
+    with mock.patch.object(gpus.SimulatedGpu, "_kernel", recorded):
+        yield launches
+
+
+def cut_down(args):
+    rank = next(i for i, x in enumerate(args) if isinstance(x, np.ndarray))
+    sizes = np.minimum(args[:rank], [MOST[0]] * (rank - 1) + [MOST[1]])
+    return [*sizes, *copied(args[rank:])]
+
+
+def copied(args):
+    copies = {id(x): x.copy() for x in args}
+    return [copies[id(x)] for x in args]
+
+
+def compile_with_nvrtc(source):
+    from cuda.bindings import nvrtc  # noqa: PLC0415 - only the cuda checks need it
+
+    _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernel.cu", 0, [], [])
+    (status,) = nvrtc.nvrtcCompileProgram(program, 1, [b"--gpu-architecture=sm_90"])
+    log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
+    nvrtc.nvrtcGetProgramLog(program, log)
+    size = nvrtc.nvrtcGetCUBINSize(program)[1]
+    nvrtc.nvrtcDestroyProgram(program)
+    assert not int(status) and size, f"{log.decode()}\n{source}"
+
+
+def run_through_shim(launches):
+    parts = [
+        f"#define BLOCK {gpu.BLOCK}",
+        Path(__file__).with_name("shim.h").read_text(),
+    ]
+    for index, source in enumerate(launches):
+        parts.append(f"#define kernel kernel{index}\nnamespace n{index} {{ {source} }}")
+        parts.append(
+            f'extern "C" void entry{index}(void** x) {{ call(n{index}::kernel, x); }}'
+        )
+        parts.append("#undef kernel")
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            "g++",
+            "-shared",
+            "-fPIC",
+            "-x",
+            "c++",
+            "-",
+            "-o",
+            f"{folder}/all.so",
+        ]
+        subprocess.run(command, input="\n".join(parts), text=True, check=True)
+        library = ctypes.CDLL(f"{folder}/all.so")
+    for index, (source, (meaning, args)) in enumerate(launches.items()):
+        want, got = copied(args), copied(args)
+        with np.errstate(all="ignore"):
+            meaning(*want)
+        numbers = [x.ctypes.data if isinstance(x, np.ndarray) else x for x in got]
+        slots = (ctypes.c_int64 * len(got))(*numbers)
+        library.launch(library[f"entry{index}"], 2, slots)
+        for a, b in zip(got, want, strict=True):
+            np.testing.assert_allclose(a + 0, b + 0, 1e-3, 1e-4, err_msg=source)
+
+
+def require_in_cupy(name, count, keywords):
+    """Checks that CuPy has a function or a method, and that it takes such arguments."""
+    cupy = importlib.import_module("cupy")
+    if name.startswith("special."):
+        found = getattr(importlib.import_module("cupyx.scipy.special"), name[8:])
+    else:
+        found = operator.attrgetter(name)(cupy)
+    if isinstance(found, cupy.ufunc):
+        assert found.nin <= count <= found.nargs and set(keywords) <= {
+            "out",
+            "dtype",
+        }, name
+    elif not name.endswith("__"):
+        signature_of(found, name).bind(*range(count), **dict.fromkeys(keywords))
+
+
+def signature_of(function, name):
+    """A compiled function has its signature only in its docstring, as does CuPy's `where`."""
+    with contextlib.suppress(ValueError):
+        return inspect.signature(function)
+    listed = re.search(r"\((.*?)\)(?: ->.*)?(?:\n|$)", function.__doc__)[1].split(", ")
+    listed = (
+        listed[1:] if listed[0] == "self" and not name.startswith("ndarray") else listed
+    )
+    names = [re.sub(r"^(\w+ )|: [^=]*", "", each).partition("=") for each in listed]
+    text = ", ".join(name + "=0" * bool(sign) for name, sign, _ in names)
+    return inspect.signature(eval(f"lambda {text}: 0"))
+
+
+def check(launches):
+    for use in sorted(simulated.USES):
+        try:
+            require_in_cupy(*use)
+        except TypeError as error:
+            raise AssertionError(f"CuPy would refuse {use}: {error}") from None
+    for source in launches:
+        compile_with_nvrtc(source)
+    run_through_shim(launches)
+
+
+if __name__ == "__main__":
+    del sys.argv[0]
+    with recording() as made:
+        try:
+            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        except SystemExit as end:
+            if end.code:
+                raise
+    assert simulated.USES, "nothing ran on a simulated GPU"
+    check(made)
+    print(f"checked {len(made)} CUDA kernels and {len(simulated.USES)} kinds of call")

@@ -1,0 +1,37 @@
+"""Each test here runs on simulated GPUs, and again on a real one if there is one."""
+
+import importlib.util
+
+import pytest
+
+import scopes as tf
+from runtime.devices import gpus as discovery
+from scopes import settings
+from tests.gpu import checking
+
+
+@pytest.fixture(scope="session")
+def launches():
+    """At the end, checks every kernel and call that any of the tests made."""
+    with checking.recording() as made:
+        yield made
+    if all(map(importlib.util.find_spec, ["cupy", "cuda"])):
+        checking.check(made)
+
+
+@pytest.fixture(params=["simulated", "hardware"])
+def gpus(request, monkeypatch, launches):
+    """Gives eager mode and Sessions two GPUs."""
+    if request.param == "simulated":
+        monkeypatch.setenv("SCOPES_SIMULATED_GPUS", "2")
+        monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+        settings._apply_devices()
+        return
+    monkeypatch.delenv("SCOPES_SIMULATED_GPUS", raising=False)
+    if why := discovery.hardware().why_none:
+        pytest.skip(f"no GPU: {why}")
+    found = tf.config.list_physical_devices("GPU")
+    if len(found) < 2:
+        half = tf.config.LogicalDeviceConfiguration(memory_limit=2048)
+        tf.config.set_logical_device_configuration(found[0], [half, half])
+    settings._apply_devices()
