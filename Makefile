@@ -20,9 +20,9 @@ bench: $(VENV)/.base $(PEERS)/.ready
 	PEERS_PYTHON=$(PEERS)/bin/python env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		$(BIN)/python -m tests.benchmarks.peers $(BENCH_ARGS)
 
-bench-gpu: PEER_PACKAGES = "jax[$(CUDA)]" torch
-bench-gpu: $(VENV)/.$(CUDA) $(PEERS)/.ready
-	PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python -m tests.benchmarks.peers --gpu $(BENCH_ARGS)
+bench-gpu: $(VENV)/.$(CUDA)
+	$(MAKE) $(PEERS)-gpu/.ready PEERS=$(PEERS)-gpu PEER_PACKAGES="'jax[$(CUDA)]' torch"
+	PEERS_PYTHON=$(PEERS)-gpu/bin/python $(BIN)/python -m tests.benchmarks.peers --gpu $(BENCH_ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -31,7 +31,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf $(VENV) $(PEERS) build dist *.egg-info
+	rm -rf $(VENV) $(PEERS) $(PEERS)-gpu build dist *.egg-info
 
 $(VENV)/.base: setup.cfg
 	$(PYTHON) -m venv $(VENV)

@@ -29,6 +29,8 @@ class Accelerator(Protocol):
 
     def can_fuse(self, step: Step) -> bool: ...
 
+    def is_trivial(self, region: Region) -> bool: ...
+
     def region(
         self, region: Region, python: Compiled, recut: Callable[[Cut], Compiled]
     ) -> Mapping[Any, Compiled]:
@@ -127,10 +129,19 @@ class Module:
         self._deferred[name] = make
         return name
 
+    def _worth_fusing(
+        self, block: Block, accelerator: Accelerator
+    ) -> Iterator[Step | Region]:
+        for each in fuse(block, accelerator.can_fuse, self._cut):
+            if isinstance(each, Region) and accelerator.is_trivial(each):
+                yield from each.block.steps
+            else:
+                yield each
+
     def _define(self, block: Block, is_region: bool = False) -> str:
         steps: Sequence[Step | Region] = block.steps
         if self._accelerator and not is_region:
-            steps = fuse(block, self._accelerator.can_fuse, self._cut)
+            steps = list(self._worth_fusing(block, self._accelerator))
         last_use = {
             value: step for step in steps for value in step.outputs + step.inputs
         }

@@ -34,6 +34,9 @@ class Native:
         is_ours = self._on_cpu if memory is HOST else not memory.is_remote
         return is_ours and eligible.can_trace(step, loops_only=memory.is_gpu)
 
+    def is_trivial(self, region: Region) -> bool:
+        return self._patient and regions.is_trivial(region)
+
     def region(
         self, region: Region, python: Compiled, recut: Callable[[Cut], Compiled]
     ) -> regions.Dispatcher:

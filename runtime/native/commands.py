@@ -12,14 +12,14 @@ from runtime.compiler.program import Step
 from runtime.native import jit, nest, pool, products, rows, targets
 from runtime.native.loop import Nest
 from runtime.native.pool import POOL
-from runtime.native.recording import Work
+from runtime.native.recording import COSTLY, Work
 from runtime.native.views import Buffer, Role, View
 
 ABSOLUTE, CONTEXT, SCRATCH, FIRST_ARRAY = range(4)  # places among a kernel's bases
 _ALIGNMENT = 64
 # In nanoseconds of one core: when to release the GIL, when it pays to wake the pool at
 # all, and the least that is then worth a thread.
-_WITHOUT_GIL, _WITH_POOL, _PER_THREAD = 100_000, 100_000, 4_000
+_WITHOUT_GIL, _WITH_POOL, _PER_THREAD = 100_000, 40_000, 4_000
 _KEPT_SCRATCH = 1 << 28
 _spare: list[Any] = []
 
@@ -59,8 +59,11 @@ def thread_limit(asked: int) -> int:
 def command(work: Work, threads: int) -> Command:
     target, what = targets.current(), work.what
     if isinstance(what, Nest):
-        overlaps = nest.may_overlap(what, target.lanes)
-        kernel = jit.kernel(target, nest.source, what.loop, target.lanes, overlaps)
+        # Two vectors at once hide the latency of a long chain, such as an exponential's.
+        is_slow = what.shape[-1] >= 128 and any(x.op in COSTLY for x in what.loop.terms)
+        lanes = target.lanes << is_slow
+        overlaps = nest.may_overlap(what, lanes)
+        kernel = jit.kernel(target, nest.source, what.loop, lanes, overlaps)
         units, params = nest.arguments(what)
     elif what.op == "product":
         form, units, params = products.plan(

@@ -54,6 +54,22 @@ def _offsets(shape: Any, strides: Any) -> View:
     return Buffer(table.dtype, table.shape, Role.CONSTANT, table).whole()
 
 
+def _tile_for(rows: int, needed: int, registers: int) -> tuple[int, int]:
+    """Returns the rows and the vectors of the tile that takes the fewest cycles in all."""
+    fitting = 1 << (rows - 1).bit_length()
+    tiles = [
+        (min(_MAX_HEIGHT, (registers - vectors - 1) // vectors, fitting), vectors)
+        for vectors in range(min(needed, 2), min(needed, 4) + 1)
+    ]
+
+    def cycles(tile: tuple[int, int]) -> int:
+        """Under 10 totals wait for each other, and loads cost a little besides."""
+        each = 8 * max(math.prod(tile), 10) + 3 * sum(tile)
+        return each * -(-rows // tile[0]) * -(-needed // tile[1])
+
+    return min(tiles, key=cycles)
+
+
 def plan(
     each: Instruction, target: Target, threads: int
 ) -> tuple[Form, int, list[int | View]]:
@@ -62,12 +78,7 @@ def plan(
     (a, b), (*batch, rows, columns), split = each.args, each.out.shape, 2 + each.detail
     inner, dtype = b.shape[-2], a.buffer.dtype
     lanes = target.vector_bytes // dtype.itemsize
-    needed, most = -(-columns // lanes), 4 if target.registers > 16 else 2
-    if rows < 3:  # which leaves registers for more totals, to hide each one's latency
-        most = 4
-    vectors = needed if needed <= max(most, 3) else most
-    tallest = min(_MAX_HEIGHT, (target.registers - vectors - 1) // vectors)
-    height = min(tallest, 1 << (rows - 1).bit_length())
+    height, vectors = _tile_for(rows, -(-columns // lanes), target.registers)
     if b.strides[-1] > 1:
         reading = TURNED
     else:

@@ -22,7 +22,7 @@ from runtime.ops.registry import KERNEL_ERRORS, quiet
 # In nanoseconds. Others wait for the variables while a region that updates them runs, and
 # nothing can stop a region, so a long one is cut.
 _BEFORE_UPDATES, _LONGEST = 500_000, 200_000_000
-_COSTLY = {"exp", "expm1", "log", "log1p", "tanh", "erf", "divide", "sqrt"}
+COSTLY = {"exp", "expm1", "log", "log1p", "tanh", "erf", "divide", "sqrt"}
 
 
 class CutNeededError(Exception):
@@ -42,7 +42,7 @@ def nanoseconds(each: Instruction) -> float:
         return 0.03 * size * max(each.out.shape[-1], 8)
     if each.op == "take" and each.out:
         return 0.2 * math.prod(each.out.shape)
-    return size * (0.4 if each.op in _COSTLY else 0.07)
+    return size * (0.4 if each.op in COSTLY else 0.07)
 
 
 class Work(NamedTuple):

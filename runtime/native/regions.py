@@ -26,6 +26,16 @@ _CALL = 2500  # what a native call costs
 _MAX_SHAPES = 64
 
 
+def is_trivial(region: Region) -> bool:
+    """Tells whether NumPy is faster than a native call, whatever the inputs."""
+    steps = region.block.steps
+    return len(steps) * _STEP < _CALL and all(
+        step.op.name in portable.ELEMENTWISE
+        and (shapes.size(step.outputs[0].spec.shape) or 999) < 256
+        for step in steps
+    )
+
+
 class Dispatcher(BoundedCache[Compiled]):
     """Maps the shapes and decisive values of a region's inputs to the code for them."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from runtime import dtypes
 from runtime.ir import Attrs
 from runtime.ops import OpDef, array, basic, control_flow
-from scopes.core import modes
+from scopes.core import behavior, modes
 from scopes.core.arrays import to_array
 from scopes.core.eager import EAGER, EagerOp
 from scopes.core.frame import NO_SCOPE, Frame, current
@@ -32,7 +32,12 @@ def apply(
     is only for its effect gives the `Operation`, or None in eager mode.
     """
     frame = current()
-    builder = frame.builder or modes.base_builder(frame.home)
+    if frame.scope is NO_SCOPE and behavior.eager and not frame.home.interactive_graphs:
+        builder: Any = (
+            EAGER  # as `base_builder` would say, but this is the hottest path
+        )
+    else:
+        builder = frame.builder or modes.base_builder(frame.home)
     if builder is EAGER:
         for x in inputs:
             if type(x) not in _EAGER_TYPES:

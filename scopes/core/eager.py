@@ -28,6 +28,7 @@ from scopes.core.tensor import EagerHandle, EagerTensor
 
 _dtype_of, _array_of = operator.attrgetter("dtype"), operator.attrgetter("array")
 _kind_of = operator.attrgetter("dtype", "place")
+_new = object.__new__
 _ANYWHERE = device_spec.DeviceSpec()
 
 
@@ -68,6 +69,7 @@ class EagerContext:
     def __init__(self) -> None:
         self.seed: int | None = None
         self.soft_was_set = False  # if not, soft placement is for eager mode alone
+        self.version = 0  # counts changes to the environment, which outdate plans
         self.op_seeds = random.Random()
         self._kernels: BoundedCache[Any] = BoundedCache(8192)
         self._plans: weakref.WeakKeyDictionary[Function, dict[Hashable, Plan]]
@@ -87,6 +89,7 @@ class EagerContext:
         self.environment = self.environment._replace(**changes)
         if any(each.memory is not HOST for each in self.environment.placer.devices):
             self.has_one_memory, self.execute = False, self._execute_anywhere
+        self.version += 1
         self._kernels.clear()
         self._plans.clear()
 
@@ -123,28 +126,32 @@ class EagerContext:
     ) -> Any:
         """Returns the output of an op that has just one, and otherwise a list."""
         device = device or HOST
-        key: tuple[Any, ...]
-        arrays: tuple[Any, ...]
-        if len(inputs) == 2:  # worth a case of its own, being so common
-            x, y = inputs
-            key, arrays = (op, device, x.dtype, y.dtype), (x.array, y.array)
-        else:
-            key, arrays = (
-                (op, device, *map(_dtype_of, inputs)),
-                (*map(_array_of, inputs),),
-            )
-        if attrs:
-            key += tuple(attrs.items())
         try:
-            kernel, types = self._kernels.get(key) or self._kernels.add(
-                key, self._bind(op, inputs, attrs, device)
-            )
-            result = quiet().run(kernel, *arrays)
+            if (
+                len(inputs) == 2 and not attrs
+            ):  # worth a case of its own, being so common
+                x, y = inputs
+                key: Any = op, device, x.dtype, y.dtype
+                kernel, types = self._kernels.get(key) or self._bound(
+                    key, inputs, attrs
+                )
+                result = quiet().run(kernel, x.array, y.array)
+            else:
+                key = op, device, *map(_dtype_of, inputs), *(attrs or {}).items()
+                kernel, types = self._kernels.get(key) or self._bound(
+                    key, inputs, attrs
+                )
+                result = quiet().run(kernel, *map(_array_of, inputs))
         except KERNEL_ERRORS as error:
             raise _failure(error, op, inputs, attrs) from None
         if op.single:
-            return EagerTensor(result, types[0], device)
+            tensor = _new(EagerTensor)  # which is much faster than calling the class
+            tensor.array, tensor.dtype, tensor.place = result, types[0], device
+            return tensor
         return [EagerTensor(result[i], dtype, device) for i, dtype in enumerate(types)]
+
+    def _bound(self, key: Any, inputs: Sequence[Any], attrs: Attrs | None) -> Any:
+        return self._kernels.add(key, self._bind(key[0], inputs, attrs, key[1]))
 
     def _execute_anywhere(
         self, op: OpDef, inputs: Sequence[Any], attrs: Attrs | None, device: Any
@@ -220,11 +227,7 @@ class EagerContext:
         self, function: Function, inputs: Sequence[Any], device: Device | None
     ) -> list[EagerTensor]:
         memories = () if self.has_one_memory else [x.place.memory for x in inputs]
-        plans = self._plans.get(function) or self._plans.setdefault(function, {})
-        key = (device, *memories) if memories else device
-        plan = plans.get(key) or plans.setdefault(
-            key, self._compile(function, device, memories)
-        )
+        plan = self.plan(function, device, memories)
         arrays = plan.run(never_stop, [x.array for x in inputs])
         return [
             EagerHandle(array, spec, place)
@@ -232,6 +235,13 @@ class EagerContext:
             else EagerTensor(array, spec.dtype, place)
             for array, spec, place in zip(arrays, plan.specs, plan.devices, strict=True)
         ]
+
+    def plan(self, function: Function, device: Any, memories: Sequence[Device]) -> Plan:
+        plans = self._plans.get(function) or self._plans.setdefault(function, {})
+        key = (device, *memories) if memories else device
+        return plans.get(key) or plans.setdefault(
+            key, self._compile(function, device, memories)
+        )
 
     def _compile(self, function: Function, device: Any, memories: Any) -> Any:
         if device and device.is_remote and (whole := device.adopt(function, memories)):

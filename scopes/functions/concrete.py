@@ -6,16 +6,18 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from runtime.executor import never_stop
 from runtime.ir import Spec
 from runtime.ops import control_flow
 from scopes.autodiff.eager_calls import call_under_tapes
 from scopes.control_flow import as_result
 from scopes.core import modes, nest
 from scopes.core.apply import apply
+from scopes.core.eager import EAGER
 from scopes.core.frame import current
 from scopes.core.func_graph import FuncGraph, note_reads
 from scopes.core.operation import Operation
-from scopes.core.tensor import Tensor
+from scopes.core.tensor import EagerTensor, Tensor
 from scopes.core.tensor_spec import TensorSpec
 from scopes.functions.arguments import (
     Arguments,
@@ -27,6 +29,8 @@ from scopes.functions.arguments import (
 from scopes.ops import basic
 from scopes.ops.control_flow import standing_for
 from scopes.variables.variable import Variable
+
+_new = object.__new__
 
 
 class ConcreteFunction:
@@ -189,6 +193,23 @@ class ConcreteFunction:
             self.structured_outputs,
             expand_composites=True,
         )
+
+    def shortcut(self) -> Callable[[list[Any]], Tensor] | None:
+        """Returns a function from the arguments' arrays to the result, if that is one
+        tensor. It stands for an eager call outside all scopes, until devices change."""
+        if not (self._is_one_tensor and EAGER.has_one_memory) or self.graph.awaited:
+            return None
+        plan = EAGER.plan(self._function, None, ())
+        (spec,), (place,), run = plan.specs, plan.devices, plan.run
+        captured, dtype = [x.array for x in self.captured_inputs], spec.dtype  # type: ignore[attr-defined]
+
+        def call(arrays: list[Any]) -> Tensor:
+            tensor = _new(EagerTensor)
+            (tensor.array,) = run(never_stop, arrays + captured if captured else arrays)
+            tensor.dtype, tensor.place = dtype, place
+            return tensor
+
+        return None if spec.element else call
 
     def _call_in_scopes(self, args: list[Tensor]) -> Any:
         with standing_for(self.graph):

@@ -10,10 +10,12 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from runtime import forks, sites
+from runtime.cache import BoundedCache
 from scopes.core import behavior, modes, nest
 from scopes.core.eager import EAGER
-from scopes.core.frame import Builder, current
+from scopes.core.frame import NO_SCOPE, Builder, current
 from scopes.core.func_graph import FuncGraph
+from scopes.core.tensor import EagerTensor
 from scopes.core.tensor_spec import TensorSpec
 from scopes.functions.arguments import Arguments, Parameters, conform, encode, is_dead
 from scopes.functions.concrete import ConcreteFunction
@@ -41,6 +43,7 @@ class Function:
         )
         self._parameters = Parameters(python_function, skip_first=instance is not None)
         self._eager_traces: Traces = {}
+        self._shortcuts: BoundedCache[Any] = BoundedCache(64)
         self._methods: dict[int, Function] = {}
         self._trace_count = 0
         self.reset_after_fork()
@@ -70,8 +73,28 @@ class Function:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if behavior.functions_run_eagerly and modes.executing_eagerly():
             return self._python(*args, **kwargs)
+        key: Any = None
+        frame, arrays = current(), []
+        if (
+            frame.scope is NO_SCOPE
+            and not kwargs
+            and behavior.eager
+            and not frame.home.interactive_graphs
+        ):
+            key = (EAGER.version,)
+            for x in args:
+                if type(x) is not EagerTensor:
+                    key = None
+                    break
+                arrays.append(array := x.array)
+                key += x.dtype, array.shape
+            if shortcut := self._shortcuts.get(key):
+                return shortcut(arrays)
         concrete, leaves = self._find(self._parameters.bind(args, kwargs), True)
-        return concrete.call(leaves)
+        result = concrete.call(leaves)
+        if key and list(map(id, leaves)) == list(map(id, args)):
+            self._shortcuts.add(key, concrete.shortcut())
+        return result
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """Returns the trace for these arguments, of which any may be a `TensorSpec`."""

@@ -5,6 +5,7 @@ module has a function for each name, which returns a step, and a number to agree
 """
 
 import importlib
+import itertools
 import json
 import os
 import sys
@@ -29,7 +30,7 @@ def noise(*shape, seed=0, scale=1.0):
 
 def dense(batch, widths):
     """Returns the input, and a weight and a bias for each layer."""
-    shapes = enumerate(zip(widths, widths[1:], strict=False))
+    shapes = enumerate(itertools.pairwise(widths))
     layers = [
         (noise(*s, seed=i, scale=s[0] ** -0.5), np.zeros(s[1], "f")) for i, s in shapes
     ]
