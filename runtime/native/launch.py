@@ -48,25 +48,25 @@ class Launch:
         cells = sorted(recording.cells, key=lambda pair: pair[1] in updated)
         self._read_count = len(cells) - len(updated)
         buffers = [cell.first.view.buffer for _, cell in cells]
-        arrays = [buffer for _, buffer in recording.arrays]
+        # An input that is only measured is not passed, and so may be in any memory.
+        used = {view.buffer for each in works for view in each.views()}
+        used.update(x[0] for x in found if type(x) is tuple)
+        inputs = {buffer: place for place, buffer in recording.arrays if buffer in used}
+        arrays = list(inputs)
         arrays += buffers[: self._read_count] + recording.outputs
         self._runner = make_runner(works, arrays, buffers[self._read_count :])
         self._run = self._runner.run_timed if timed else self._runner.run
-        self._inputs = _picker([position for position, _ in recording.arrays])
+        self._inputs = _picker(list(inputs.values()))
         self._cells = _picker([place for place, _ in cells]) if cells else None
         self._are_given = any(isinstance(place, int) for place, _ in cells)
         self._layouts = [(each.shape, each.dtype) for each in buffers]
         self._outputs = [(each.shape, each.dtype) for each in recording.outputs]
-        self._results = None
-        if (
-            found != [(each, each.shape) for each in recording.outputs]
-            if all(type(x) is tuple for x in found)
-            else True
-        ):
-            self._results = [
-                (arrays.index(x[0]), x[1]) if type(x) is tuple else (None, x)
-                for x in found
-            ]
+        self._results: Any = [
+            (arrays.index(x[0]), x[1]) if type(x) is tuple else (None, x) for x in found
+        ]
+        plain = [(arrays.index(x), x.shape) for x in recording.outputs]
+        if all(type(x) is tuple for x in found) and self._results == plain:
+            self._results = None
         self._python, self._empty = python, xp.empty
         self._held: tuple[Any, Any, Any] = (
             None,

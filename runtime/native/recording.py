@@ -15,7 +15,7 @@ from runtime.native import grouping, loop
 from runtime.native.recipes import trace_step
 from runtime.native.traced import EmptyError, Traced, TracedCell, UntraceableError
 from runtime.native.tracer import Instruction, Tracer
-from runtime.native.views import Buffer, Role
+from runtime.native.views import Buffer, Role, View
 from runtime.ops.portable import is_handle
 from runtime.ops.registry import KERNEL_ERRORS, quiet
 
@@ -51,6 +51,11 @@ class Work(NamedTuple):
     what: loop.Nest | Instruction
     nanoseconds: float
     steps: list[Step]
+
+    def views(self) -> list[View]:
+        if isinstance(self.what, loop.Nest):
+            return self.what.views
+        return [view for view, _ in grouping.accesses(self.what)]
 
 
 def kernels(instructions: Sequence[Instruction], ends: int) -> list[Work]:

@@ -110,6 +110,12 @@ def test_a_loop_waits_only_for_a_condition_that_the_gpu_computes(gpus, session):
     assert copies_in(lambda: session.run(tested, {x: 1})) == [0, 6, 0]
 
 
+def test_the_host_may_measure_what_is_on_a_gpu(gpus, session, monkeypatch):
+    monkeypatch.setenv("SCOPES_NATIVE", "always")
+    x, n = v1.placeholder(tf.float32, [None]), v1.placeholder(tf.int32, [])
+    assert session.run(tf.size(tf.cumsum(x)) * n + 1, {x: [1, 2], n: 3}) == 7
+
+
 def test_eager_values_variables_and_functions(gpus):
     made = []
 
