@@ -55,9 +55,10 @@ class Placer(NamedTuple):
         caller: Device | None = None,
     ) -> dict[str, Placement]:
         """Places the named nodes, and those that they must share a device with."""
-        chosen, has_gpu = {}, any(each.is_gpu for each in self.devices)
+        chosen: dict[str, Placement] = {}
+        has_gpu = any(each.is_gpu for each in self.devices)
         for group in _groups(graph, names):
-            fits = {node.name: _fit(graph, node) for node in group} if has_gpu else {}
+            fits = {x.name: _fit(graph, x, chosen) for x in group} if has_gpu else {}
             placement = self._place_group(graph, group, fits, caller)
             chosen.update({node.name: placement for node in group})
             for name, fit in fits.items() if placement.device.is_gpu else ():
@@ -141,9 +142,14 @@ class Placer(NamedTuple):
         )
 
 
-def _fit(graph: Mapping[str, Node], node: Node) -> Fit:
+def _fit(graph: Mapping[str, Node], node: Node, chosen: Mapping[str, Placement]) -> Fit:
+    """An op that follows its inputs suits a GPU if one of them was put on a GPU."""
     inputs = [graph[name].outputs[index] for name, index in node.inputs]
-    return portable.fit(find(node.op), inputs, node.outputs)
+    fit = portable.fit(find(node.op), inputs, node.outputs)
+    if fit is not Fit.FOLLOWS or node.op in portable.MEASURES:
+        return fit
+    sources = (chosen[name].device for name, _ in node.inputs if name in chosen)
+    return Fit.ALWAYS if any(each.is_gpu for each in sources) else fit
 
 
 def _not_for_gpu(node: Node) -> errors.OpError:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from runtime.devices import HOST, Device, move
 from runtime.ir import Attrs, Node, Spec
 from runtime.ops import OpDef
@@ -22,6 +24,11 @@ class Value:
     @property
     def is_constant(self) -> bool:
         return self.spec.value is not None
+
+    @property
+    def is_state(self) -> bool:
+        """A branch that lacks the handle which the other gives has an array in its place."""
+        return is_handle(self.spec) and not isinstance(self.spec.value, np.ndarray)
 
     def constant(self) -> Any:
         """Returns a constant's array, copied to its memory, or else its cell."""

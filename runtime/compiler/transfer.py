@@ -101,12 +101,13 @@ class _Rewrite:
         """Reshapes a copy that is there already, and not the original for another copy."""
         if step.op.view and step.op.moves and step.op.single:
             key = step.inputs[0], self._wanted.get(step.outputs[0], HOST)
-            step.inputs[0] = self._copies.get(key, step.inputs[0])
+            if key in self._copies and key[1].is_gpu:
+                step.inputs[0], step.device = self._copies[key], key[1]
 
     def _in(self, value: Value, memory: Device, user: Step) -> Value:
         if value.memory is memory:
             return value
-        if is_handle(value.spec):
+        if value.is_state:
             raise errors.about_node(
                 errors.InvalidArgumentError,
                 user.node.name,
@@ -203,7 +204,7 @@ def transfer(block: Block, memories: Sequence[Device]) -> None:
     values = [v for each in blocks for v in each.results]
     values += [v for step in steps for v in step.inputs]
     for value in values:
-        if value.is_constant and is_handle(value.spec):
+        if value.is_constant and value.is_state:
             value.memory = value.spec.value.memory
     used = {value.memory for value in values}
     if used.union(memories, (step.device.memory for step in steps)) != {HOST}:

@@ -102,6 +102,14 @@ def test_a_training_step_copies_only_feeds_and_fetches(
     assert min(session.run([loss, train], feed)[0] for _ in range(20)) < first
 
 
+def test_integers_that_a_gpu_made_stay_there(gpus, session):
+    x = v1.placeholder(tf.float32, [None, 2])
+    share = tf.reduce_mean(tf.cast(tf.equal(tf.argmax(x, 1) + 1, 2), tf.float32))
+    feed = {x: [[0, 1], [1, 0]]}
+    assert session.run(share, feed) == 0.5
+    assert copies_in(lambda: session.run(share, feed)) == [1, 1, 0]
+
+
 def test_a_loop_waits_only_for_a_condition_that_the_gpu_computes(gpus, session):
     x = v1.placeholder(tf.float32, [])
     counted = tf.while_loop(lambda i, y: i < 50, lambda i, y: (i + 1, y + x), (0, x))[1]
