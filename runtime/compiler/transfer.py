@@ -25,6 +25,7 @@ COPY = OpDef(
     attrs={"source": REQUIRED, "target": REQUIRED},
     view=True,
 )
+_STORES = ("TensorArray", "Stack", "TensorList", "EmptyTensorList")
 
 
 class Route(NamedTuple):
@@ -196,10 +197,24 @@ def _wanted(block: Block) -> dict[Value, Device]:
     return found
 
 
+def _keep_nested_stores_on_host(steps: Sequence[Step]) -> None:
+    """Nothing tells where a handle leads once it has been through a stack or a list.
+
+    The gradients of TensorFlow 1's nested loops keep their TensorArrays that way.
+    """
+    stores = [step for step in steps if step.op.name.startswith(_STORES)]
+    taking = (x for x in stores if not x.op.name.startswith(("TensorArray", "StackV2")))
+    if any(is_handle(value.spec) for step in taking for value in step.outputs):
+        for step in stores:
+            if not step.device.is_remote:
+                step.device = step.device.on_host
+
+
 def transfer(block: Block, memories: Sequence[Device]) -> None:
     """`memories` tell where the arguments will be."""
     _assign(block.params, memories)
     steps = list(block.all_steps())
+    _keep_nested_stores_on_host(steps)
     blocks = [block, *(inner for step in steps for inner in step.blocks)]
     values = [v for each in blocks for v in each.results]
     values += [v for step in steps for v in step.inputs]

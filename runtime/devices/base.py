@@ -108,12 +108,17 @@ def local_spec(device_type: str, index: int) -> DeviceSpec:
 HOST = Device(local_spec("CPU", 0))
 
 
+def _stays(item: Any) -> bool:
+    """Tells whether an item of a list is a handle or strings, which no GPU holds."""
+    return not isinstance(item, TensorList) and getattr(item, "dtype", "O") == "O"
+
+
 def move(value: Any, source: Device, target: Device) -> Any:
     """Returns an array or a list that is in one memory, in another."""
     if source is target:
         return value
     if isinstance(value, TensorList) and not target.is_remote:
-        return value.map(lambda item: move(item, source, target))
+        return value.map(lambda x: x if _stays(x) else move(x, source, target))
     if source is HOST:
         return target.from_host(value)
     return source.to_host(value) if target is HOST else target.from_peer(value, source)

@@ -68,6 +68,15 @@ def test_we_train_what_tensorflow_stored(theirs, ours, name):
     assert_same(ours[1][name], theirs[1][name])
 
 
+@pytest.mark.parametrize("name", ["nest1", "nest3", "nest10"])
+def test_simulated_gpus_train_nested_loops(theirs, monkeypatch, name):
+    monkeypatch.setenv("SCOPES_SIMULATED_GPUS", "1")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    before = tf.config.experimental.get_copy_counts()
+    assert_same(programs.resume(tf, theirs[0] / name), theirs[1][name])
+    assert tf.config.experimental.get_copy_counts() != before
+
+
 @each_program
 def test_tensorflow_trains_what_we_stored(ours, sent_back, name):
     assert_same(sent_back[name], ours[1][name])
