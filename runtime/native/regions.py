@@ -1,6 +1,7 @@
 """Runs a region: with NumPy while it is cold, and as native code once it is hot.
 
-Each set of shapes is compiled once NumPy has cost it about as much as compiling would.
+Each set of shapes is compiled once NumPy has cost it about as much as compiling would,
+or sooner if it updates variables again and again, since training tends to go on.
 Those costs are estimated, never timed, so every run of a program switches at the same step.
 """
 
@@ -24,6 +25,7 @@ _COMPILE, _COMPILE_STEP = 20e6, 0.4e6
 _STEP, _ELEMENT, _PRODUCT = 700, 0.5, 0.03
 _CALL = 2500  # what a native call costs
 _MAX_SHAPES = 64
+_TRAINING = 6  # how many runs each repeat of an update counts for
 
 
 def is_trivial(region: Region) -> bool:
@@ -51,6 +53,8 @@ class Dispatcher(BoundedCache[Compiled]):
         self._region, self._python, self._compile = region, python, compile_
         self._recut = functools.cache(recut)
         self._price = (_COMPILE + _COMPILE_STEP * len(region.block.steps)) * patient
+        updates = any(x.op.effect is Effect.WRITES for x in region.block.steps)
+        self._repeat = _TRAINING if updates else 1
         self._accounts: BoundedCache[list[float]] = BoundedCache(16 * _MAX_SHAPES)
 
     def __missing__(self, key: Hashable) -> Compiled:
@@ -64,14 +68,14 @@ class Dispatcher(BoundedCache[Compiled]):
             return self._python(poll, *args)
         account = account or self._accounts.add(key, [0, 0])
         account[1] = account[1] or self._estimate(args)
-        account[0] += account[1]
+        account[0] += account[1] * (self._repeat if account[0] else 1)
         if self._price and (
             account[1] < _CALL or (len(steps) == 1 and account[1] < 1e5)
         ):
             return self.add(key, self._python)(poll, *args)
         if account[0] < self._price:
             return self._python(poll, *args)
-        account[0] = 0
+        account[0], self._repeat = 0, 1  # further shapes pay in full
         code = self._compile(self._region, args, self._python, self._recut)
         return self.add(key, code)(poll, *args)
 

@@ -214,6 +214,29 @@ def test_a_loop_over_arrays_is_one_native_call(graph, both_ways):
         v1.Session().run(loop, {**feeds[0], n: 9})
 
 
+def test_the_first_shape_of_a_training_step_is_compiled_early(graph, monkeypatch):
+    monkeypatch.setenv("SCOPES_NATIVE", "1")
+    compiled, original = [], compiling.compile_region
+    monkeypatch.setattr(
+        compiling, "compile_region", lambda *x: compiled.append(1) or original(*x)
+    )
+    x, total = v1.placeholder(tf.float32, [None]), tf.Variable(0.0)
+    update = total.assign_add(tf.reduce_sum(tf.tanh(x * x + 1)))
+
+    def runs_until_compiled(size):
+        compiled.clear()
+        for runs in range(1, 1000):
+            session.run(update.op, {x: np.ones(size, "f")})
+            if compiled:
+                return runs
+        raise AssertionError("never compiled")
+
+    with v1.Session() as session:
+        session.run(total.initializer)
+        first, second = runs_until_compiled(200_000), runs_until_compiled(200_001)
+    assert 1 < first < second / 4
+
+
 def test_changing_batch_sizes_need_few_kernels_and_cold_ones_none(
     graph, both_ways, monkeypatch
 ):
