@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import scopes as tf
+from scopes import settings
 from scopes.compat import v1
 from tests.formats import programs
 from tests.helpers import in_tensorflow
@@ -72,6 +73,7 @@ def test_we_train_what_tensorflow_stored(theirs, ours, name):
 def test_simulated_gpus_train_nested_loops(theirs, monkeypatch, name):
     monkeypatch.setenv("SCOPES_SIMULATED_GPUS", "1")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    settings._apply_devices()
     before = tf.config.experimental.get_copy_counts()
     assert_same(programs.resume(tf, theirs[0] / name), theirs[1][name])
     assert tf.config.experimental.get_copy_counts() != before

@@ -98,7 +98,8 @@ def run_through_shim(launches):
         slots = (ctypes.c_int64 * len(got))(*numbers)
         library.launch(library[f"entry{index}"], 2, slots)
         for a, b in zip(got, want, strict=True):
-            np.testing.assert_allclose(a + 0, b + 0, 1e-3, 1e-4, err_msg=source)
+            with np.errstate(invalid="ignore"):  # unwritten memory may hold any NaN
+                np.testing.assert_allclose(a + 0, b + 0, 1e-3, 1e-4, err_msg=source)
 
 
 def require_in_cupy(name, count, keywords):
