@@ -214,7 +214,6 @@ def transfer(block: Block, memories: Sequence[Device]) -> None:
     """`memories` tell where the arguments will be."""
     _assign(block.params, memories)
     steps = list(block.all_steps())
-    _keep_nested_stores_on_host(steps)
     blocks = [block, *(inner for step in steps for inner in step.blocks)]
     values = [v for each in blocks for v in each.results]
     values += [v for step in steps for v in step.inputs]
@@ -223,4 +222,5 @@ def transfer(block: Block, memories: Sequence[Device]) -> None:
             value.memory = value.spec.value.memory
     used = {value.memory for value in values}
     if used.union(memories, (step.device.memory for step in steps)) != {HOST}:
+        _keep_nested_stores_on_host(steps)
         _Rewrite(block)

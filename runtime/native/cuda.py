@@ -155,7 +155,7 @@ class _Writer:
         ):  # before another thread can write them
             if term.op == "load" and term.per_row:
                 self._value(index, known)
-        for stores, ends in loop.passes():
+        for _, stores, ends in loop.passes():
             totals = [(i, loop.terms[i], loop.total_dtype(loop.terms[i])) for i in ends]
             lines += [
                 f"{_TYPES[x.char]} t{i} = {_neutral(t.op, x)};" for i, t, x in totals

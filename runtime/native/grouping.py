@@ -50,8 +50,7 @@ class Group:
         self.shape = _space(first)
         squeezed = None if self.is_alone else _respaced(first, self.shape, False)
         self.members = [squeezed or first]
-        self.reduces = first.op in REDUCTIONS
-        self.by_rows = self.reduces  # whether the last axis must stay as it is
+        self.by_rows = first.op in REDUCTIONS  # if so, the last axis must stay
 
     def admit(self, each: Instruction) -> bool:
         if self.is_alone or each.op in ALONE or len(self.members) >= MAX_INSTRUCTIONS:

@@ -9,6 +9,7 @@ from typing import Any
 from runtime import errors
 from runtime.compiler.emit import Compiled
 from runtime.compiler.program import Step
+from runtime.native.instructions import FAULT
 from runtime.native.recording import Recording, Work
 from runtime.native.views import Buffer
 from runtime.store import Lease
@@ -108,9 +109,9 @@ class Launch:
             try:
                 value = cell.read()
             except errors.FailedPreconditionError:
-                return 1
+                return FAULT
             if (value.shape, value.dtype) != layout:
-                return 1
+                return FAULT
             arrays.append(value if value.flags.c_contiguous else value.copy())
         arrays += outputs
         if count == len(cells):
@@ -122,12 +123,12 @@ class Launch:
                 if lease.is_valid:
                     return int(self._run(header, poll, arrays))
         if len(set(serials)) < len(serials):
-            return 1
+            return FAULT
         lease = Lease()
         leased = lease.take(cells[count:], self._layouts[count:])
         try:
             if any(each is None for each in leased):
-                return 1
+                return FAULT
             self._held = serials, lease, (header := self._runner.header_for(leased))
             return int(self._run(header, poll, arrays))
         finally:

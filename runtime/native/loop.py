@@ -54,8 +54,8 @@ class Loop(NamedTuple):
             self.arrays[x.array].along == FIXED for x in self.stores
         )
 
-    def passes(self) -> Iterator[tuple[list[Store], list[int]]]:
-        """Yields the stores of each pass over a row, and the terms that end in it."""
+    def passes(self) -> Iterator[tuple[int, list[Store], list[int]]]:
+        """For each pass over a row, yields its level, stores, and the terms that end in it."""
         stores = [x for x in self.stores if self.arrays[x.array].along != FIXED]
         ends = {
             i: x.level - (x.op in REDUCTIONS)
@@ -64,6 +64,7 @@ class Loop(NamedTuple):
         }
         for level in sorted({*ends.values(), *(x.level for x in stores)}):
             yield (
+                level,
                 [x for x in stores if x.level == level],
                 [i for i in ends if ends[i] == level],
             )

@@ -142,7 +142,7 @@ class _Writer:
         self, known: dict[int, Reg], starts: dict[int, Reg], first: Reg, end: Reg
     ) -> None:
         b, loop = self._b, self._loop
-        for level, (_, ends) in enumerate(self._passes):
+        for number, (_, _, ends) in enumerate(self._passes):
             self._per_row(known, starts)
             summed = [i for i in ends if loop.terms[i].op in REDUCTIONS]
             kinds = [
@@ -151,9 +151,9 @@ class _Writer:
             totals = [literal(_neutral(*x), KINDS[x[1]], self._lanes) for x in kinds]
 
             def vector(
-                column: Reg, totals: list[Reg], mask: Reg | None, level: int = level
+                column: Reg, totals: list[Reg], mask: Reg | None, number: int = number
             ) -> Any:
-                return self._vector(dict(known), starts, level, column, totals, mask)
+                return self._vector(dict(known), starts, number, column, totals, mask)
 
             totals = b.vectors(first, end, self._lanes, vector, totals, self._overlaps)
             for index, total in zip(summed, totals, strict=True):
@@ -176,12 +176,7 @@ class _Writer:
         mask: Reg | None,
     ) -> list[Reg]:
         """Emits one vector of a pass, and returns its totals."""
-        b, loop, (stores, ends) = self._b, self._loop, self._passes[number]
-        level = (
-            stores[0].level
-            if stores
-            else loop.terms[ends[0]].level - (loop.terms[ends[0]].op != "require")
-        )
+        b, loop, (level, stores, ends) = self._b, self._loop, self._passes[number]
 
         def value(index: int) -> Reg:
             if index not in known:

@@ -180,6 +180,6 @@ def _may_begin(step: Step) -> bool:
     """A cut costs least before a product or an update, where no kernel is split."""
     return (
         step.op.effect is Effect.WRITES
-        or "Mul" in step.op.name[1:]
+        or "MatMul" in step.op.name
         or "Conv" in step.op.name
     )
